@@ -1,0 +1,1 @@
+"""Run each from the repository root: `python -m benchmarks.NAME DATA_FOLDER`."""

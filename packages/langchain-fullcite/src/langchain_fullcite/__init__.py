@@ -1,0 +1,1 @@
+"""Verified, sentence-level citations for LangChain."""

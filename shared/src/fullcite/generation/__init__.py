@@ -1,0 +1,1 @@
+"""Prompts, constraints and the models that write the answer."""

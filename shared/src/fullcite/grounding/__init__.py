@@ -1,0 +1,1 @@
+"""From quotes and claims to exact spans of the sources."""

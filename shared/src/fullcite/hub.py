@@ -1,0 +1,57 @@
+"""Loads transformers models by hub name or folder, once per process."""
+
+from functools import lru_cache
+from importlib.util import find_spec
+from threading import Lock
+from typing import Any, NamedTuple
+
+from fullcite.types.errors import ModelError
+
+_loading = Lock()
+
+
+class Loaded(NamedTuple):
+    model: Any
+    tokenizer: Any
+    lock: Lock
+    """Hold it while using either: everyone who loads this name shares them."""
+
+
+def can_run_locally() -> bool:
+    return all(find_spec(package) for package in ("torch", "transformers"))
+
+
+def load(name: str, auto_class: str, dtype: str | None = None) -> Loaded:
+    """Load `name` with a transformers class such as "AutoModelForCausalLM", on the best device."""
+    with _loading:
+        return _load(name, auto_class, dtype)
+
+
+@lru_cache(maxsize=8)
+def _load(name: str, auto_class: str, dtype: str | None) -> Loaded:
+    if not can_run_locally():
+        raise ModelError(
+            f"Running {name!r} needs torch and transformers. Install FullCite with its extra `local`."
+        )
+    import torch
+    import transformers
+
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        model = getattr(transformers, auto_class).from_pretrained(name, dtype=dtype or _fastest_dtype(device))
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            f"Could not load the model {name!r}. Check the name or folder. If you are offline, run "
+            f"`hf download {name}` where there is a network, and copy the cache here. Cause: {error}"
+        ) from error
+    return Loaded(model.to(device).eval(), tokenizer, Lock())
+
+
+def _fastest_dtype(device: Any) -> str:
+    import torch
+
+    # Without hardware support, bfloat16 is slower than float32.
+    if device.type == "cuda":
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+    return "bfloat16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "float32"

@@ -1,0 +1,1 @@
+"""From what a model wrote to prose, claims and markers."""

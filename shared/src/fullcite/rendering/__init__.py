@@ -1,0 +1,1 @@
+"""From a cited answer to what a reader sees."""

@@ -1,0 +1,1 @@
+"""Which sources may be cited, and how much of them the model is shown."""

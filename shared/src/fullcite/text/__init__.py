@@ -1,0 +1,1 @@
+"""Facts about text that every stage shares: sentences, words and Markdown structure."""

@@ -1,0 +1,185 @@
+"""The result: an answer whose sentences carry their evidence."""
+
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, computed_field
+
+from fullcite.types.source import Source
+
+Method = Literal["exact", "aligned", "pointer", "attributed"]
+Strategy = Literal["prompt", "posthoc", "constrained", "pointer"]
+RefusalReason = Literal["no_sources", "weak_retrieval", "model_declined", "nothing_supported"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Status(StrEnum):
+    """What is known about a claim. Compares equal to its lower-case name."""
+
+    SUPPORTED = "supported"
+    PARTIAL = "partial"
+    UNSUPPORTED = "unsupported"
+    CONTRADICTED = "contradicted"
+    UNVERIFIED = "unverified"
+    """No semantic check ran, or it failed to give a verdict."""
+    NOT_NEEDED = "not_needed"
+    """A greeting, heading, question, transition or code block."""
+
+    @property
+    def failed(self) -> bool:
+        return self in (Status.UNSUPPORTED, Status.CONTRADICTED)
+
+
+class Citation(_Record):
+    """Exact words of a source: `source.text[start:end] == snippet`."""
+
+    doc_id: str
+    snippet: str
+    start: int
+    end: int
+    method: Method
+    """The model quoted it exactly, quoted it loosely, or named its number; or FullCite found it."""
+    score: float
+    """How well the span matches the quote or the claim, from 0 to 1. Not a measure of support."""
+    altered: bool = False
+    """The model's quote differed from the snippet in meaning."""
+
+    @classmethod
+    def of(
+        cls, source: Source, start: int, end: int, method: Method, score: float = 1.0, altered: bool = False
+    ) -> Self:
+        """Cite a slice of a source, which makes the snippet verbatim by construction."""
+        snippet = source.text[start:end]
+        return cls(
+            doc_id=source.id,
+            snippet=snippet,
+            start=start,
+            end=end,
+            method=method,
+            score=score,
+            altered=altered,
+        )
+
+
+class Alignment(_Record):
+    """Where a quote stands in the sources."""
+
+    citations: list[Citation]
+    """One span, or one for each part of a quote with an ellipsis."""
+
+    @property
+    def altered(self) -> bool:
+        return any(citation.altered for citation in self.citations)
+
+
+class Repair(_Record):
+    """One change that FullCite made to what the model gave."""
+
+    action: Literal["aligned", "moved", "attributed", "removed", "regenerated", "dropped"]
+    detail: str
+
+
+class Claim(_Record):
+    """A sentence, list item or table row: `answer.text[start:end] == text`."""
+
+    text: str
+    start: int
+    end: int
+    status: Status
+    score: float | None = None
+    """The probability that the evidence supports the claim; None if that was not checked."""
+    citations: list[Citation] = []
+    """Always empty for an unsupported or contradicted claim."""
+    conflicts: list[Citation] = []
+    """Source words that speak against the claim."""
+    repairs: list[Repair] = []
+
+
+class Refusal(_Record):
+    """Why there is no answer, and the words to show in its place."""
+
+    reason: RefusalReason
+    message: str
+
+
+class Omission(_Record):
+    """A source that the model did not see, or saw only in part."""
+
+    doc_id: str
+    reason: Literal["superseded", "not_yet_effective", "older_version", "weak", "cut", "did_not_fit"]
+
+
+class Usage(_Record):
+    """What the model was asked to do, over all attempts and judge calls. Tokens are as it reported them."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+        )
+
+
+class CitedAnswer(_Record):
+    """An answer, its claims and their evidence."""
+
+    format_version: Literal[1] = 1
+    question: str | None = None
+    text: str
+    """The prose without markers, or the refusal's message."""
+    claims: list[Claim] = []
+    sources: list[Source] = []
+    """The request's sources, in the caller's order."""
+    refusal: Refusal | None = None
+    strategy: Strategy | None = None
+    """None when existing text was cited."""
+    verifier: str | None = None
+    """The name of the verifier that judged the claims."""
+    attempts: int = 0
+    raw_output: str = ""
+    """What the model wrote in the attempt that was kept."""
+    truncated: bool = False
+    """The output was cut off at the token limit."""
+    omitted: list[Omission] = []
+    dropped: list[Claim] = []
+    """Failed claims that `text` leaves out. Their offsets address the prose as the model wrote it."""
+    repairs: list[Repair] = []
+    """Repairs to the whole answer. Each claim lists its own."""
+    warnings: list[str] = []
+    usage: Usage = Usage()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def citations(self) -> list[Citation]:
+        """Each cited span once, in reading order."""
+        spans: dict[tuple[str, int, int], Citation] = {}
+        for claim in self.claims:
+            for citation in claim.citations:
+                spans.setdefault((citation.doc_id, citation.start, citation.end), citation)
+        return list(spans.values())
+
+    def source(self, doc_id: str) -> Source:
+        """The source that a citation names."""
+        for source in self.sources:
+            if source.id == doc_id:
+                return source
+        raise KeyError(f"This answer has no source with the id {doc_id!r}.")
+
+    def to_markdown(self) -> str:
+        """The answer with numbered markers, then the list of quotes."""
+        from fullcite.rendering.markdown import to_markdown
+
+        return to_markdown(self)
+
+    def to_inline(self) -> str:
+        """The answer with `{doc_id: …, snippet: …}` after each cited claim."""
+        from fullcite.rendering.inline import to_inline
+
+        return to_inline(self)

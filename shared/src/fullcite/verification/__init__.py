@@ -1,0 +1,1 @@
+"""Whether the evidence supports the claim."""
