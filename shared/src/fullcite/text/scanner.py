@@ -1,0 +1,254 @@
+"""Cuts an answer into sentences, list items, table rows, headings, code and reasoning, as it is written.
+
+Each decision waits until more text cannot change it, so the size of the pieces fed makes no difference.
+"""
+
+import copy
+import re
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from fullcite.text.boundaries import CLOSERS, STOPS, WIDE_STOPS, ends_sentence, has_stop
+from fullcite.text.speech import speech_of
+
+Kind = Literal["statement", "aside", "decline", "heading", "lead_in", "code", "reasoning"]
+
+REASONING_TAG = r"(?:think|thinking|reasoning)"
+REASONING_END = re.compile(rf"</{REASONING_TAG}>")
+
+_MAYBE_MARKUP = re.compile(r"\s*(?:[ \t\r>#*+\-•\d.)|:=_~`$]|\[[ xX]?\]?|<[a-z]*>?)*")
+_LINE_START = re.compile(
+    rf"""(?P<gap>\s*\n)?(?P<indent>[ \t]*)(?:>[ \t]*)*
+    (?: (?P<rule>[-*_=|:][-*_=|: \t]{{2,}})(?=\r?\n|\Z)
+      | (?P<item>[-*+•]|\d{{1,3}}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?
+      | (?P<heading>\#{{1,6}})[ \t]+
+      | (?P<row>\|)[| \t]*
+    )?
+    (?=(?P<fence>`{{3,}}(?![^`\n]*`)|~{{3,}}|\$\$(?=[ \t\r]*\n))|(?P<reasoning><{REASONING_TAG}>)|)""",
+    re.VERBOSE,
+)
+_UNFINISHED_FENCE = re.compile(r"`{3,}[^`\n]*\Z")
+_TURNING_POINT = re.compile(
+    rf"`+|\n|(?<=[{STOPS}{re.escape(CLOSERS)}])[^\S\n]+|[{WIDE_STOPS}]+[”’」』）)*_]*[^\S\n]*"
+)
+_NEXT_WORD = re.compile(r"\w+|.", re.DOTALL)
+_BOLD_LABEL = re.compile(r"(\*\*|__)(?:[^\s\d]+ ?){1,4}\1")
+_POINTS_AHEAD = re.compile(r"(?i)\b(?:here|this|these|follow\w*|below|example|run|use)\b|^\S+(?: \S+)?$")
+_TRAILING = " \t\r\n\xa0"
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """One claim's worth of the text, without its bullet, heading marks or outer table pipes."""
+
+    start: int
+    end: int
+    text: str
+    kind: Kind
+    lead_in: str
+    """The lines that open its list, or its table's header."""
+    reach: int
+    """Where the pipes and spaces after it end. A marker up to there is its own."""
+
+    @property
+    def factual(self) -> bool:
+        return self.kind == "statement"
+
+
+class Scanner:
+    """Feed it text without markers, and it returns each segment once that is complete."""
+
+    def __init__(self) -> None:
+        self._text = ""
+        self._base = 0  # Offset of `_text`, which drops what is finished.
+        self._at = 0
+        self._start: int | None = None  # Of the open segment.
+        self._mode: Literal["line_start", "prose", "fence", "reasoning"] = "line_start"
+        self._line: Literal["paragraph", "item", "heading", "row", "code"] = "paragraph"
+        self._indent = -1  # Of the open list item.
+        self._ticks = ""  # What closes the open fence or inline code.
+        self._in_table = False
+        self._leads: tuple[tuple[int, str], ...] = ()  # Lead-ins in force, with their indents.
+        self._done: list[Segment] = []
+
+    def feed(self, text: str) -> list[Segment]:
+        keep = self._at if self._start is None else self._start
+        self._text = self._text[keep:] + text
+        self._base += keep
+        self._at -= keep
+        self._start = None if self._start is None else 0
+        return self._scan(final=False)
+
+    def close(self) -> list[Segment]:
+        return self._scan(final=True)
+
+    def copy(self) -> Self:
+        return copy.copy(self)
+
+    @property
+    def in_code(self) -> bool:
+        """Whether text fed next would be in code or in a reasoning block."""
+        ahead = self.copy()
+        ahead.feed("a")
+        if ahead._mode == "line_start":
+            return True  # Only a fence's opening line is still undecided after a letter.
+        return ahead._mode != "prose" or ahead._line == "code" or bool(ahead._ticks)
+
+    @property
+    def settled(self) -> int:
+        """No segment that is still to come ends before this offset."""
+        if self._start is None:
+            return self._base + self._at
+        seen = len(self._text) if self._mode == "fence" else self._at
+        return self._base + max(self._start, len(self._text[:seen].rstrip(_TRAILING + "|")))
+
+    def _scan(self, final: bool) -> list[Segment]:
+        self._done = []
+        while getattr(self, f"_scan_{self._mode}")(final):
+            pass
+        if final:
+            self._finish(len(self._text), "code" if self._mode == "fence" else None)
+        return self._done
+
+    # Each `_scan_*` step returns False when it needs more text.
+
+    def _scan_line_start(self, final: bool) -> bool:
+        text, at = self._text, self._at
+        markup, line = _MAYBE_MARKUP.match(text, at), _LINE_START.match(text, at)
+        assert markup is not None
+        assert line is not None
+        if not final and (markup.end() == len(text) or _UNFINISHED_FENCE.match(text, line.end())):
+            return False
+        if at == len(text):
+            return False
+        after_blank = (line["gap"] or "").count("\n") > 1
+        indent = len(line["indent"].expandtabs(4))
+        marked = line["rule"] or line["item"] or line["heading"] or line["row"] or line["fence"]
+        if not (marked or after_blank) and self._is_wrapped(text[line.end() : line.end() + 1]):
+            self._at, self._mode = line.end(), "prose"
+            return True
+
+        opens_table = "|" in (line["rule"] or "")
+        self._finish(at, self._kind_before(line, indent, opens_table))
+        self._in_table = opens_table or (self._in_table and not after_blank)
+        self._at = self._start = line.end()
+        self._mode, self._ticks = "prose", ""
+        if line["fence"]:
+            self._mode, self._ticks = "fence", line["fence"]
+        elif line["reasoning"]:
+            self._mode = "reasoning"
+        elif line["item"]:
+            self._line, self._indent = "item", indent
+            self._leads = tuple(lead for lead in self._leads if lead[0] < indent)
+        elif line["heading"]:
+            self._line, self._indent = "heading", -1
+        elif line["row"] or self._in_table:
+            self._line = "row"
+        elif indent >= 4 and self._indent < 0 and self._base + at and (after_blank or self._line == "code"):
+            self._line = "code"
+        elif not (indent and self._indent >= 0):
+            self._line, self._indent = "paragraph", -1
+        return True
+
+    def _is_wrapped(self, first: str) -> bool:
+        """Whether a line that begins with `first` goes on with the open sentence."""
+        if self._start is None or self._line not in ("paragraph", "item"):
+            return False
+        so_far = self._text[self._start : self._at].rstrip()
+        return first.islower() and " " in so_far and not has_stop(so_far) and not so_far.endswith(":")
+
+    def _kind_before(self, line: re.Match[str], indent: int, opens_table: bool) -> Kind | None:
+        """The kind that the next line gives to the open segment, if any."""
+        if self._start is None or self._line in ("code", "heading"):
+            return None
+        text = self._text[self._start : self._at].strip()
+        if opens_table:
+            return "lead_in"
+        if self._line == "row" or has_stop(text) or not (line["rule"] or self._text[line.end() : line.end() + 1]):
+            return None
+        if text.rstrip("*_").endswith((":", "：")):
+            # What follows is judged together with its lead-in, but code is not judged at all.
+            return "lead_in" if not line["fence"] or _POINTS_AHEAD.search(text) else None
+        if line["item"] and self._line == "item" and indent > self._indent:
+            return "lead_in"
+        is_label = len(text) < 60 and self._line == "paragraph" and _BOLD_LABEL.fullmatch(text) and line["item"]
+        return "heading" if is_label or (line["rule"] or "").startswith("==") else None
+
+    def _scan_prose(self, final: bool) -> bool:
+        text = self._text
+        point = _TURNING_POINT.search(text, self._at)
+        if not point:
+            self._at = len(text)
+            return False
+        self._at = point.start()
+        if point[0] == "\n":
+            self._mode = "line_start"
+            return True
+        if point.end() == len(text) and not final:
+            return False
+        if point[0][0] == "`":
+            self._toggle_code(point)
+        elif not self._ticks and self._line in ("paragraph", "item") and text[point.end() : point.end() + 1] not in "\n":
+            word = _NEXT_WORD.match(text, point.end())
+            assert word is not None
+            before = text[max(self._start or 0, point.start() - 40) : point.start()]
+            ends = point[0][0] in WIDE_STOPS or ends_sentence(before, word[0], final or word.end() < len(text))
+            if ends is None:
+                return False
+            if ends:
+                self._finish(point.end())
+                self._start = point.end()
+        self._at = point.end()
+        return True
+
+    def _toggle_code(self, ticks: re.Match[str]) -> None:
+        before, after = ticks.string[ticks.start() - 1 : ticks.start()], ticks.string[ticks.end() : ticks.end() + 1]
+        if self._ticks:
+            self._ticks = "" if ticks[0] == self._ticks else self._ticks
+        elif len(ticks[0]) > 1 or not (after.isspace() or (before.isascii() and before.isalpha())):
+            self._ticks = ticks[0]
+
+    def _scan_fence(self, final: bool) -> bool:
+        end = self._text.find("\n", self._at)
+        if end < 0:
+            return False
+        line = self._text[self._at : end].strip(_TRAILING + ">")
+        if self._at != self._start and line.startswith(self._ticks) and not line.strip(self._ticks):
+            self._finish(end, "code")
+            self._at, self._mode, self._ticks = end, "line_start", ""
+        else:
+            self._at = end + 1
+        return True
+
+    def _scan_reasoning(self, final: bool) -> bool:
+        tag = REASONING_END.search(self._text, self._at)
+        if not tag:
+            self._at = max(self._at, len(self._text) - len("</reasoning>"))
+            return False
+        self._finish(tag.end())
+        self._at, self._mode = tag.end(), "line_start"
+        return True
+
+    def _finish(self, reach: int, kind: Kind | None = None) -> None:
+        if self._start is None:
+            return
+        start, self._start = self._start, None
+        text = self._text[start:reach].rstrip(_TRAILING + ("|" if self._line == "row" else ""))
+        if not text:
+            return
+        if self._mode == "reasoning":
+            kind = "reasoning"
+        elif kind is None:
+            kind = self._line if self._line in ("code", "heading") else speech_of(text)
+
+        lead_in = " ".join(lead for _, lead in self._leads)
+        if kind == "heading":
+            self._leads = ((-1, text),)
+        elif kind == "lead_in":
+            self._leads = (*(lead for lead in self._leads if lead[0] < self._indent), (self._indent, text))
+            if self._line != "row" and any(map(str.isdigit, text)):
+                kind = "statement"
+        elif self._line == "paragraph":
+            self._leads = ()
+        start += self._base
+        self._done.append(Segment(start, start + len(text), text, kind, lead_in, self._base + reach))

@@ -1,0 +1,44 @@
+"""Scripted stand-ins, for the edge cases that a real model cannot be made to produce."""
+
+from fullcite.types.model import Chunk, ModelInfo
+from fullcite.types.source import Source
+
+LEAVE = Source(id="leave", text="Staff get 25 days of leave.")
+HOTELS = Source(id="hotels", text="Hotels are capped at 150 EUR.")
+HANDBOOK = [LEAVE, HOTELS]
+
+
+class ScriptedModel:
+    """Gives its replies in turn, then repeats the last. A reply is a string, or a list of strings,
+    `Chunk`s and exceptions to raise."""
+
+    def __init__(self, *replies, chunk_size=None, info=None):
+        self.replies = replies
+        self.chunk_size = chunk_size
+        self.info = info or ModelInfo()
+        self.requests = []
+        self.chunks_sent = 0
+        self.calls_ended = 0
+
+    def generate(self, request):
+        reply = self.replies[min(len(self.requests), len(self.replies) - 1)]
+        self.requests.append(request)
+        if isinstance(reply, str):
+            size = self.chunk_size or len(reply) or 1
+            reply = [reply[at : at + size] for at in range(0, len(reply), size)]
+        try:
+            for piece in reply:
+                if isinstance(piece, Exception):
+                    raise piece
+                self.chunks_sent += 1
+                yield Chunk(piece) if isinstance(piece, str) else piece
+        finally:
+            self.calls_ended += 1
+
+    async def agenerate(self, request):
+        chunks = self.generate(request)
+        try:
+            for chunk in chunks:
+                yield chunk
+        finally:
+            chunks.close()
