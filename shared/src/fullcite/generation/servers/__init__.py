@@ -1,0 +1,1 @@
+"""Models that run behind a server or another library, and the constraints that each takes."""
