@@ -55,6 +55,11 @@ class Segment:
         return self.kind == "statement"
 
 
+def _says_more_than_a_label(lead_in: str) -> bool:
+    longest = 12 if lead_in.rstrip("*_").endswith((":", "：")) else 3
+    return any(map(str.isdigit, lead_in)) or (len(lead_in.split()) > longest and not _POINTS_AHEAD.search(lead_in))
+
+
 class Scanner:
     """Feed it text without markers, and it returns each segment once that is complete."""
 
@@ -130,6 +135,8 @@ class Scanner:
 
         opens_table = "|" in (line["rule"] or "")
         self._finish(at, self._kind_before(line, indent, opens_table))
+        if self._line in ("item", "row") and after_blank and not (line["item"] or indent):
+            self._leads = ()
         self._in_table = opens_table or (self._in_table and not after_blank)
         self._at = self._start = line.end()
         self._mode, self._ticks = "prose", ""
@@ -246,7 +253,7 @@ class Scanner:
             self._leads = ((-1, text),)
         elif kind == "lead_in":
             self._leads = (*(lead for lead in self._leads if lead[0] < self._indent), (self._indent, text))
-            if self._line != "row" and any(map(str.isdigit, text)):
+            if self._line != "row" and _says_more_than_a_label(text):
                 kind = "statement"
         elif self._line == "paragraph":
             self._leads = ()

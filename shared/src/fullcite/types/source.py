@@ -31,8 +31,19 @@ class Source(BaseModel):
     """The document that this chunk was cut from."""
     parent_start: int | None = None
     """Where `text` starts in that document; None unless it can be trusted."""
+    header: str | None = None
+    """What prompts show above the text, in place of its title, section, page and date. It cannot be quoted."""
     metadata: dict[str, Any] = Field(default_factory=dict)
     """The caller's own fields, as JSON values. They are never put in a prompt."""
+
+    @property
+    def heading(self) -> str:
+        """What a model may be told about this source, besides its text."""
+        if self.header is not None:
+            return self.header
+        page = self.page is not None and f"page {self.page}"
+        since = self.effective_date and f"effective {self.effective_date}"
+        return ", ".join(part for part in (self.title, self.section, page, since) if part)
 
 
 class Span(NamedTuple):

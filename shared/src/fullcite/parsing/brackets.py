@@ -1,0 +1,115 @@
+"""Reads markers that only name a source or a sentence, and leaves other brackets alone."""
+
+from functools import cache
+from types import SimpleNamespace
+
+import regex
+
+from fullcite.parsing.markers import FLAGS, MORE, Marker, Outcome, Reading
+from fullcite.parsing.names import SourceNames
+
+_LABEL = r"(?:source|doc(?:ument)?(?:_id)?|ref|id|passage)s? ?[:#]? ?"
+_NUMBER = rf"(?:{_LABEL}|\^|s)?\d{{1,6}}"
+_MORE_NUMBERS = rf"(?: ?(?:[,，;–-]|and) ?{_NUMBER}){{0,30}}"
+# A link's target goes with the marker. Every branch ends on a character, so none is taken too early.
+_TARGET = r"(?:\([^)\s\0]{0,300}\)|(?=[^(]|\([^)\s\0]{0,300}[^)]))"
+_CODE_NAMES = "arr|args|argv|array|cols|columns|data|items|list|lst|parts|results?|rows?|values|xs"
+_BEFORE_DATA = "interval|range|array|list|vector|shape|tuple|set|is|are|equals|returns|gives|values"
+
+
+@cache
+def _patterns() -> SimpleNamespace:
+    numbers = f"(?P<numbers>{_NUMBER}{_MORE_NUMBERS})"
+    forms = (
+        rf"\[\[{numbers}\]\]{_TARGET}",
+        rf"\[ ?{numbers} ?\](?=[^\]]){_TARGET}",
+        rf"[【［]{numbers}(?:(?::\d+)?†[^】\n]{{0,60}})?[】］]",
+        rf"\((?P<numbers>(?:{_LABEL}|s)\d{{1,6}}{_MORE_NUMBERS})\)",
+        rf"\((?:\[(?P<numbers>{_NUMBER}{_MORE_NUMBERS})\],? ?)+\)",
+        rf"(?P<flag>{'|'.join(map(regex.escape, FLAGS.values()))}|\[effective \d{{4}}-\d\d-\d\d\])(?=[^(])",
+    )
+    return SimpleNamespace(
+        numbered=regex.compile("(?i)" + "|".join(forms)),
+        named=regex.compile(
+            r"(?i)\[(?:(?P<label>source|doc|doc_id): ?)?(?P<name>[^\[\]\n\0]{2,100})\](?=[^(\[]|\[\d)"
+            r"|\((?P<label>source|doc|doc_id): ?(?P<name>[^()\n\0]{1,100})\)"
+        ),
+        glued=regex.compile(r"([A-Za-z0-9_.]*[A-Za-z0-9_])(\[[^\]]*\])*\Z"),
+        code_name=regex.compile(rf"{_CODE_NAMES}|[A-Za-z]|.*(?:_|[a-z][A-Z\d]|[a-z]\.[a-z]).*"),
+        before_data=regex.compile(rf"(?i)(?:\b(?:{_BEFORE_DATA})|[=∈$\]],?) ?\Z"),
+    )
+
+
+def read_bracket(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
+    """`before` is the end of the prose so far; it ends in a space if a marker came last."""
+    if before.endswith(("\\", "[")) or (raw[at] == "[" and before.endswith("!") and not before[-2:-1].strip()):
+        return None
+    match = _patterns().numbered.match(raw, at, partial=True)
+    if not match:
+        return _read_name(raw, at, before, names)
+    if match.partial:
+        return MORE
+    if match["flag"]:
+        return Reading(match.end(), [])
+    written = ",".join(match.captures("numbers"))
+    numbers = _expand(written)
+    if regex.match(r"(?i)s\d", written):
+        if names.sentences is None:
+            return None
+        return Reading(match.end(), [_pointer(number, names) for number in numbers])
+    if _is_prose(match, written, numbers, before, names):
+        return None
+    sources = [(number, names.at(number)) for number in numbers]
+    return Reading(match.end(), [Marker(str(number), source.id if source else None) for number, source in sources])
+
+
+def _expand(written: str) -> list[int]:
+    numbers: list[int] = []
+    for dash, digits in regex.findall(r"([–-]?) ?[^\d,，;–-]*(\d+)", written):
+        if dash and numbers and 0 < int(digits) - numbers[-1] < 30:
+            numbers += range(numbers[-1] + 1, int(digits))
+        numbers.append(int(digits))
+    return numbers
+
+
+def _pointer(number: int, names: SourceNames) -> Marker:
+    sentences = names.sentences or ()
+    if not 1 <= number <= len(sentences):
+        return Marker(f"s{number}", None)
+    span = sentences[number - 1]
+    text = next(source.text for source in names.sources if source.id == span.doc_id)
+    return Marker(f"s{number}", span.doc_id, text[span.start : span.end], span)
+
+
+def _is_prose(match: regex.Match[str], written: str, numbers: list[int], before: str, names: SourceNames) -> bool:
+    """Whether numbers in brackets are a year, an interval, an index or a link rather than a citation."""
+    patterns = _patterns()
+    known = [names.at(number) is not None for number in numbers]
+    if not any(known) and max(numbers) > 99:
+        return True
+    if not match[0].startswith("[") or not written[0].isdigit():
+        return False
+    if len(numbers) > 1 and (0 in numbers or patterns.before_data.search(before)):
+        return True
+    if len(numbers) > 1 and not any(known) and max(numbers) > max(9, 2 * len(names.sources)):
+        return True
+    if glued := patterns.glued.search(before):
+        if glued[2] or patterns.code_name.fullmatch(glued[1]) or numbers[0] == 0:
+            return True
+        # "leave[1]." is a citation. In mid-sentence, the word must be one that a source has.
+        return match.string[match.end() :][:1] not in ".,;:!?[*|\r\n\0" and not names.contain(glued[1])
+    return regex.search(r"\[[^\]\d]+\]\Z|\$\Z", before) is not None
+
+
+def _read_name(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
+    match = _patterns().named.match(raw, at, partial=True)
+    if not match:
+        return None
+    if match.partial:
+        return MORE
+    name, source = match["name"], names.named(match["name"])
+    if match["label"]:
+        is_marker = names.is_reference(name)
+    else:
+        is_marker = source is not None and not name.isdigit() and not _patterns().glued.search(before)
+    return Reading(match.end(), [Marker(name, source.id if source else None)]) if is_marker else None
