@@ -1,0 +1,76 @@
+"""Finds the evidence for quotes and claims in one request's sources."""
+
+from collections.abc import Collection, Sequence
+from threading import Lock
+
+from fullcite.grounding.aligner import Rule, align_quote
+from fullcite.grounding.document import Document
+from fullcite.grounding.index import Index, search_keys
+from fullcite.grounding.reranker import Reranker
+from fullcite.types.answer import Alignment, Citation
+from fullcite.types.source import Source, Span
+
+
+class Grounder:
+    """Made once per request. It prepares the sources as they are needed, and threads may share it."""
+
+    def __init__(self, sources: Sequence[Source], reranker: Reranker | None = None) -> None:
+        self._documents = [Document(source) for source in sources]
+        self._reranker = reranker
+        self._built: Index | None = None
+        self._building = Lock()
+
+    @property
+    def _index(self) -> Index:
+        with self._building:
+            self._built = self._built or Index([document.source for document in self._documents])
+            return self._built
+
+    @property
+    def sentences(self) -> list[Span]:
+        """The sentences of all sources, in order."""
+        index = self._index
+        return [
+            Span(index.sources[owner].id, *span)
+            for owner, span in zip(index.owners, index.spans, strict=True)
+        ]
+
+    def align(
+        self, quote: str, doc_id: str | None = None, *, claim: str | None = None, rule: Rule = "edit"
+    ) -> Alignment | None:
+        """Find a quote, first in the source `doc_id`. `claim` chooses among repeats."""
+        return align_quote(self._documents, quote, doc_id, claim, rule)
+
+    def attribute(
+        self,
+        claim: str,
+        *,
+        question: str | None = None,
+        preceding: Sequence[str] = (),
+        lead_in: str = "",
+        prefer: Collection[str] = (),
+    ) -> list[Citation]:
+        return self.rank(claim, question=question, preceding=preceding, limit=1)
+
+    def rank(
+        self, claim: str, *, question: str | None = None, preceding: Sequence[str] = (), limit: int = 4
+    ) -> list[Citation]:
+        index = self._index
+        scores = self.relevance(claim if search_keys(claim) else question or "")
+        best = sorted(range(len(scores)), key=lambda n: -scores[n])[:limit]
+        return [
+            Citation.of(index.sources[index.owners[n]], *index.spans[n], "attributed", scores[n])
+            for n in best
+            if scores[n] > 0.2
+        ]
+
+    def relevance(self, question: str) -> list[float]:
+        """For each of `sentences`, the weighted share of the question's words that it has."""
+        index = self._index
+        weights = {key: index.weight(key) for key in search_keys(question)}
+        total = sum(weights.values())
+        scores = [0.0] * len(index.spans)
+        for key, weight in weights.items():
+            for number in index.containing(key):
+                scores[number] += weight
+        return [min(score / total, 1.0) if score else 0.0 for score in scores]

@@ -1,0 +1,161 @@
+"""Words, in any script: folding, finding and stemming them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+
+import regex
+
+from fullcite.text.lexicon import STOP_WORDS
+
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+UNSPACED += r"\uf900-\ufaff\uff66-\uff9d\U00020000-\U000323af"
+"""Thai, Lao, Burmese, Khmer, Japanese and Chinese, where each character counts as a word."""
+
+_LETTER = rf"[[\p{{L}}\p{{M}}\u00ad\u200c\u200d]--[{UNSPACED}]]"
+LETTERS = rf"(?=\p{{L}}){_LETTER}++(?:(?:['’]|[-\u00ad\u2010][ \t]*\r?\n[ \t]*){_LETTER}++)*+"
+"""A pattern for `regex.V1`: a run of letters, which an apostrophe or a line-break hyphen does not end."""
+
+_NUMBER = r"(?:(?<![^\s(])[-−])?\p{N}++(?:[.,]\d++)*+\p{M}*+"
+_WORD = rf"[{UNSPACED}]\p{{M}}*+|(?:{LETTERS}|{_NUMBER})++"
+_LINE_BREAK_HYPHEN = re.compile(r"[-\u00ad\u2010][ \t]*\r?\n[ \t]*(?=[^\W\d])")
+_THOUSANDS = re.compile(r",(?=\d{3}\b)(?<=\d,)")
+_MARKUP = re.compile(
+    r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}(?: \"[^\"\n]{0,200}\")?\)"
+    r"|</?(?:a|b|br|code|em|i|li|mark|p|span|strong|sub|sup|td|th|tr|u)(?: [a-z-]+=[^<>\n]{0,500})? ?/?>"
+)
+
+
+class _Table(dict[int, str]):
+    """For `str.translate`: converts each character when it is first met."""
+
+    def __init__(self, convert: Callable[[str], str]) -> None:
+        self._convert = convert
+
+    def __missing__(self, code: int) -> str:
+        if len(self) > 30_000:
+            self.clear()
+        self[code] = converted = self._convert(chr(code))
+        return converted
+
+
+def _fold_character(character: str) -> str:
+    folded = ""
+    for part in unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold()):
+        category = unicodedata.category(part)
+        # Marks below U+0900 are accents and optional vowels. Those of later scripts spell the word.
+        optional = category == "Mn" and (part < "\u0900" or "\ufe00" <= part <= "\ufe0f")
+        if category == "Nd":
+            folded += str(int(part))
+        elif not optional and category != "Cf" and part != "\N{ARABIC TATWEEL}":
+            folded += "'" if part in "’‘ʼ" else part
+    return folded
+
+
+def _spells(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN"
+
+
+def _space_character(character: str) -> str:
+    return "".join(
+        " " if not _spells(part) else f" {part} " if is_unspaced(part) else part
+        for part in _fold_character(character)
+    )
+
+
+_FOLDED = _Table(_fold_character)
+_SPACED = _Table(_space_character)
+_SQUEEZED = _Table(lambda character: "".join(filter(_spells, _fold_character(character))))
+# Bytes translate several times faster than strings, and most text is ASCII.
+_ASCII_SPACED = bytes(code if chr(code).isalnum() else 32 for code in bytes(range(256)).lower())
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+@cache
+def compiled(pattern: str) -> regex.Pattern[str]:
+    """Compile one of the package's Unicode patterns when it is first needed, which keeps importing fast."""
+    return regex.compile(pattern, regex.V1)
+
+
+def is_unspaced(word: str) -> bool:
+    """Whether a word is of a script that is written without spaces."""
+    return word >= "\u0e00" and compiled(f"[{UNSPACED}]").match(word) is not None
+
+
+def fold(text: str) -> str:
+    """Remove case, accents, ligatures and width. Offsets are not kept."""
+    return text.lower() if text.isascii() else text.translate(_FOLDED)
+
+
+def squeeze(text: str) -> str:
+    """Only the folded letters and digits. `squeeze(a + b) == squeeze(a) + squeeze(b)`."""
+    if text.isascii():
+        return text.encode().translate(_ASCII_SPACED, _ASCII_MARKS).decode()
+    return text.translate(_SQUEEZED)
+
+
+def blank_markup(text: str) -> str:
+    """Overwrite link targets and inline HTML tags with spaces. Offsets are kept."""
+    if "](" in text or "<" in text:
+        return _MARKUP.sub(lambda match: " " * len(match[0]), text)
+    return text
+
+
+def spaced(text: str) -> str:
+    """The folded words of a text, with one or more spaces between them."""
+    if "\n" in text:
+        text = _LINE_BREAK_HYPHEN.sub("", text)
+    text = _THOUSANDS.sub("", blank_markup(text))
+    return text.encode().translate(_ASCII_SPACED).decode() if text.isascii() else text.translate(_SPACED)
+
+
+def words(text: str) -> list[str]:
+    """The folded words of a text."""
+    return spaced(text).split()
+
+
+def word_spans(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
+    """Where the words of `text[start:end]` stand. "2.5" and "can't" are one word each."""
+    return (match.span() for match in compiled(_WORD).finditer(text, start, end))
+
+
+def content_words(text: str) -> list[str]:
+    """The folded words that carry meaning. Scripts without spaces give overlapping pairs of characters."""
+    if text.isascii():
+        return [word for word in words(text) if word not in STOP_WORDS]
+    found: list[str] = []
+    for run, word in compiled(rf"([{UNSPACED}](?:  [{UNSPACED}])*+)|(\S+)").findall(spaced(text)):
+        letters = run.replace(" ", "")
+        found += [letters[at : at + 2] for at in range(max(len(letters) - 1, 1))] if run else [word]
+    return [word for word in found if word not in STOP_WORDS]
+
+
+def root(word: str) -> str:
+    """A folded word without its English ending. Cruder than `stem`, but a prefix of the word, and free."""
+    if len(word) > 3 and word[-1] in "sdgey" and not word.endswith("ss") and word.isalpha():
+        for ending in ("ings", "ing", "ies", "ied", "es", "ed", "ly", "s", "e", "y"):
+            if word.endswith(ending) and len(word) - len(ending) >= (3 if ending == "s" else 4):
+                return word[: -len(ending)]
+    return word
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """The Snowball stem of a folded word. The first call imports NLTK, which takes about a second."""
+    if "а" <= word[:1] <= "я":
+        return _stemmer("russian")(word)
+    return _stemmer("english")(word) if word.isascii() and len(word) < 40 else word
+
+
+def stems(text: str) -> list[str]:
+    """The stems of a text's content words."""
+    return [stem(word) for word in content_words(text)]
+
+
+@cache
+def _stemmer(language: str) -> Callable[[str], str]:
+    from nltk.stem.snowball import SnowballStemmer
+
+    stem_word: Callable[[str], str] = SnowballStemmer(language).stem
+    return stem_word
