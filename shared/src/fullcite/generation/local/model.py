@@ -1,77 +1,111 @@
 """A transformers model in this process, as a `ChatModel`."""
 
-import asyncio
-import codecs
-from collections.abc import AsyncIterator, Generator
+import os
+from collections.abc import AsyncIterator, Callable, Collection, Generator
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fullcite import hub
-from fullcite.generation.local.network import Network
-from fullcite.generation.local.template import ChatTemplate
-from fullcite.generation.local.vocabulary import vocabulary_of
+from fullcite.generation.local.sampling import Sampling
+from fullcite.generation.models import in_thread
 from fullcite.types.errors import InputError
 from fullcite.types.model import Chunk, ModelInfo, Request
 
+if TYPE_CHECKING:
+    from fullcite.generation.local.runner import Runner
+
 
 class LocalModel:
+    """Runs a causal chat model here, and can hold its quotes to the sources' own words.
+
+    Args:
+        model: A hub name or folder, an Outlines `Transformers` model, or a `(model, tokenizer)` pair.
+            A name is loaded on first use, or by `warm_up`.
+        max_tokens: The longest reply, markers included.
+        temperature: Of the first attempt, where 0 is greedy. Each retry adds 0.5, up to 1.5.
+        dtype: Such as "float32", for a name or folder. By default, the fastest on this machine.
+        top_p: Sample from the likeliest tokens that add up to this probability.
+        top_k: Sample from at most so many tokens; 0 for no limit.
+        repetition_penalty: Above 1, tokens of the prompt and the reply so far become less likely.
+        stop_tokens: Ids of tokens that end a reply, besides the model's own.
+    """
+
     def __init__(
-        self, model: Any, *, max_tokens: int = 512, temperature: float = 0.0, dtype: str | None = None
+        self,
+        model: Any,
+        *,
+        max_tokens: int = 512,
+        temperature: float = 0.0,
+        dtype: str | None = None,
+        top_p: float = 0.95,
+        top_k: int = 50,
+        repetition_penalty: float = 1.0,
+        stop_tokens: Collection[int] = (),
     ) -> None:
-        self._model, self._max_tokens, self._temperature, self._dtype = model, max_tokens, temperature, dtype
+        if max_tokens < 1:
+            raise InputError(f"max_tokens must be at least 1, not {max_tokens}.")
+        self._model = _name_or_loaded(model)
+        if dtype and not isinstance(self._model, str):
+            raise InputError("dtype applies to a name or folder. Convert a loaded model with model.to(...).")
+        self._max_tokens = max_tokens
+        self._dtype = dtype
+        self._sampling = Sampling(temperature, top_p, top_k, repetition_penalty)
+        self._stop_tokens = stop_tokens
         self._loading = Lock()
-        self._info: ModelInfo | None = None
-
-    constraints = frozenset({"quotes"})
-
-    def warm_up(self) -> None:
-        with self._loading:
-            if self._info:
-                return
-            if isinstance(self._model, tuple):
-                loaded = hub.Loaded(*self._model, Lock())
-            elif hasattr(self._model, "hf_tokenizer"):
-                loaded = hub.Loaded(self._model.model, self._model.hf_tokenizer, Lock())
-            else:
-                loaded = hub.load(str(self._model), "AutoModelForCausalLM", self._dtype)
-            self._network = Network(loaded.model, loaded.lock)
-            self._template = ChatTemplate(loaded.tokenizer)
-            self._vocabulary = vocabulary_of(loaded.tokenizer)
-            self._stops = {loaded.tokenizer.eos_token_id}
-            window = loaded.model.config.max_position_embeddings
-            self._info = ModelInfo(frozenset({"quotes"}), window, self._max_tokens, self._template.count)
+        self._runner: Runner | None = None
 
     @property
     def info(self) -> ModelInfo:
-        self.warm_up()
-        assert self._info
-        return self._info
+        return _LazyInfo(self._load, self._max_tokens)
+
+    def warm_up(self) -> None:
+        """Load the model now, so that the first request does not wait for it."""
+        self._load()
 
     def generate(self, request: Request) -> Generator[Chunk, None, None]:
-        import numpy as np
+        yield from self._load().run(request, self._sampling, self._max_tokens)
 
-        window = self.info.context_window or 0
-        tokens, reasoning = self._template.encode(request.messages)
-        if len(tokens) >= window:
-            raise InputError(f"The prompt has {len(tokens)} tokens, and the model reads at most {window}.")
-        temperature = self._temperature + 0.5 * (request.attempt - 1)
-        random = np.random.default_rng()
-        text = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        context = self._network.context(tokens)
-        yield Chunk("<think>" if reasoning else "", input_tokens=len(tokens))
-        for step in range(min(self._max_tokens, window - len(tokens))):
-            logits = context.logits(tokens)[0]
-            if step == 0:
-                self._network.remember(context)
-            token = int((logits + temperature * random.gumbel(size=len(logits))).argmax())
-            if token in self._stops:
-                yield Chunk(finish_reason="stop")
-                return
-            tokens.append(token)
-            yield Chunk(text.decode(self._vocabulary.piece(token)), output_tokens=1)
-        yield Chunk(finish_reason="length")
+    def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
+        return in_thread(self.generate(request))
 
-    async def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
-        chunks = self.generate(request)
-        while chunk := await asyncio.to_thread(next, chunks, None):
-            yield chunk
+    def _load(self) -> "Runner":
+        with self._loading:
+            if self._runner is None:
+                model = self._model
+                loaded = (
+                    hub.load(model, "AutoModelForCausalLM", self._dtype) if isinstance(model, str) else model
+                )
+                # After `hub.load`, which explains what to install if torch is missing.
+                from fullcite.generation.local.runner import Runner
+
+                self._runner = Runner(loaded, self._stop_tokens)
+            return self._runner
+
+
+class _LazyInfo(ModelInfo):
+    """Loads the model only when asked for its window or a token count, so that a `Citer` is quick to make."""
+
+    def __init__(self, load: Callable[[], "Runner"], max_tokens: int) -> None:
+        vars(self).update(
+            constraints=frozenset({"quotes"}),
+            max_output_tokens=max_tokens,
+            count_tokens=lambda text: load().template.count(text),
+        )
+        self._load = load
+
+    @property
+    def context_window(self) -> int | None:  # type: ignore[override]
+        return self._load().window
+
+
+def _name_or_loaded(model: Any) -> str | hub.Loaded:
+    if isinstance(model, str | os.PathLike):
+        return str(model)
+    if isinstance(model, tuple) and len(model) == 2:
+        return hub.Loaded(model[0], model[1], Lock())
+    if hasattr(model, "hf_tokenizer"):
+        return hub.Loaded(model.model, model.hf_tokenizer, Lock())
+    raise InputError(
+        f"Cannot run a {type(model).__name__} locally. Give a hub name, a folder, "
+        "outlines.from_transformers(model, tokenizer), or the pair (model, tokenizer)."
+    )

@@ -1,10 +1,21 @@
 """Forward passes of a transformers model, and the key-value caches that they leave."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from threading import Lock
 from typing import Any
+
+import torch
+from transformers import DynamicCache
+from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
+
+from fullcite.generation.local.sampling import Scores
+
+# A prompt is read in blocks, so that a request can be cancelled, or let another run, between them.
+# A first attempt reuses only whole blocks: rounding depends on where the passes are cut, and an answer
+# should not depend on what was asked before.
+_BLOCK = 256
 
 
 class Network:
@@ -14,18 +25,7 @@ class Network:
         self.model = model
         self.lock = lock
         # Two, so that a judge's call between attempts does not push out the question's prompt.
-        self._prompts: deque[Context] = deque(maxlen=2)
-
-    def context(self, prompt: Sequence[int]) -> "Context":
-        """A context that already holds as much of the prompt as an earlier request computed."""
-        with self.lock:
-            known = max(self._prompts, key=lambda c: shared_length(c.tokens, prompt), default=None)
-        return known.fork() if known else Context(self)
-
-    def remember(self, context: "Context") -> None:
-        if context.rewinds:
-            with self.lock:
-                self._prompts.append(context.fork())
+        self.prompts: deque[Context] = deque(maxlen=2)
 
 
 class Context:
@@ -33,44 +33,56 @@ class Context:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self.tokens: list[int] = []
-        self._cache, self.rewinds = _empty_cache(network.model.config)
+        self._tokens: list[int] = []
+        self._cache = DynamicCache(config=network.model.config)
+        kinds = {type(layer) for layer in self._cache.layers}
+        self.rewinds = kinds <= {DynamicLayer, DynamicSlidingWindowLayer}
+        """Whether tokens can be taken back, which recurrent layers do not allow."""
+        if self.rewinds:
+            # A sliding layer forgets old tokens. A full one keeps them, and the mask applies the window.
+            self._cache.layers = [DynamicLayer() for _ in self._cache.layers]
 
-    def fork(self) -> "Context":
-        twin = copy(self)
-        twin._cache = copy(self._cache)
-        # These layers replace their tensors and never write into them, so the tensors can be shared.
-        twin._cache.layers = [copy(layer) for layer in self._cache.layers]
-        return twin
+    def read_prompt(self, prompt: list[int], retry: bool = False) -> Iterator[None]:
+        """Read all but the last token, which the first step of decoding reads. Pauses after each block."""
+        body = prompt[:-1]
+        with self._network.lock:
+            known = max(self._network.prompts, key=lambda c: _shared(c._tokens, body), default=None)
+            if known:
+                shared = _shared(known._tokens, body)
+                self._share(known)
+                self._rewind(shared if retry or known._tokens == body else shared - shared % _BLOCK)
+        while len(self._tokens) < len(body):
+            self.logits(body[: (len(self._tokens) // _BLOCK + 1) * _BLOCK])
+            yield
+        if self.rewinds and not retry and not (known and known._tokens == body):
+            remembered = copy(self)
+            remembered._share(self)
+            with self._network.lock:
+                self._network.prompts.append(remembered)
 
-    def logits(self, tokens: list[int], last: int = 1) -> Any:
+    def logits(self, tokens: list[int], last: int = 1) -> Scores:
         """The logits after each of the `last` tokens, reading only what the cache lacks."""
-        import torch
-
-        kept = min(shared_length(self.tokens, tokens), len(tokens) - last)
         model = self._network.model
+        self._rewind(min(_shared(self._tokens, tokens), len(tokens) - last))
         with self._network.lock, torch.inference_mode():
-            if kept < len(self.tokens):
-                self._cache.crop(kept - len(self.tokens))
-            unread = torch.tensor([tokens[kept:]], device=model.device)
+            unread = torch.tensor([tokens[len(self._tokens) :]], device=model.device)
             output = model(input_ids=unread, cache=self._cache, use_cache=True, logits_to_keep=last)
-            self.tokens = list(tokens)
-            return output.logits[0, -last:].float().cpu().numpy()
+            logits: Scores = output.logits[0, -last:].float().cpu().numpy()
+        self._tokens = list(tokens)
+        return logits
+
+    def _share(self, other: "Context") -> None:
+        self._tokens = other._tokens
+        self._cache = copy(other._cache)
+        # These layers replace their tensors and never write into them, so the tensors need no copy.
+        self._cache.layers = [copy(layer) for layer in other._cache.layers]
+
+    def _rewind(self, length: int) -> None:
+        if length < len(self._tokens):
+            self._cache.crop(length - len(self._tokens))
+            self._tokens = self._tokens[:length]
 
 
-def _empty_cache(config: Any) -> tuple[Any, bool]:
-    """A cache for the model, and whether tokens can be taken back out of it."""
-    from transformers import DynamicCache
-    from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
-
-    cache = DynamicCache(config=config)
-    if not all(type(layer) in (DynamicLayer, DynamicSlidingWindowLayer) for layer in cache.layers):
-        return cache, False
-    # A sliding layer forgets old tokens. A full one can be rewound, and the mask still applies the window.
-    cache.layers = [DynamicLayer() for _ in cache.layers]
-    return cache, True
-
-
-def shared_length(left: Sequence[int], right: Sequence[int]) -> int:
+def _shared(left: Sequence[int], right: Sequence[int]) -> int:
     pairs = enumerate(zip(left, right, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(left), len(right)))

@@ -2,8 +2,8 @@
 
 import json
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +19,7 @@ class Vocabulary:
         if '"ByteLevel"' in decoder:
             read = _byte_level
         elif r"\u2581" in decoder:
-            read = _sentencepiece
+            read = _with_fallback if '"ByteFallback"' in decoder else _sentencepiece
         else:
             raise InputError(
                 "This tokenizer cannot spell exact quotes. Use a model with a byte-level BPE or "
@@ -33,19 +33,49 @@ class Vocabulary:
         for token, entry in added.items():
             # Some models write their reasoning tags as control tokens, and the parser needs to see them.
             hidden = entry.special and entry.content not in ("<think>", "</think>")
-            self.pieces[token] = b"" if hidden else entry.content.replace("▁", " ").encode()
+            self.pieces[token] = b"" if hidden else _sentencepiece(entry.content)
 
+        # Added tokens such as <tool_call> mean something to the model, so text is never spelled with them.
+        plain = set(names.values()) - {token for token, entry in added.items() if entry.content.strip()}
         # Of two tokens with the same bytes, the model knows the ordinary one better than the fallback.
         fallbacks = {token for name, token in names.items() if _is_fallback(name)}
-        order = sorted(range(len(self.pieces)), key=lambda token: token not in fallbacks)
-        self.ids = {self.pieces[token]: token for token in order if self.pieces[token]}
-        self.sorted = sorted(self.ids)
+        self._ids = {self.pieces[token]: token for token in (*(plain & fallbacks), *(plain - fallbacks))}
+        self._ids.pop(b"", None)
+        self._sorted = [b"", *sorted(self._ids)]
+        self.longest = max(map(len, self._ids))
+        self.closing = self._ids.get(b"}", -1)
 
-    def starting_with(self, prefix: bytes) -> Iterator[bytes]:
-        for index in range(bisect_left(self.sorted, prefix), len(self.sorted)):
-            if not self.sorted[index].startswith(prefix):
-                return
-            yield self.sorted[index]
+    def first_piece(self, text: bytes) -> bytes:
+        """The longest token that `text` starts with; empty if there is none."""
+        while not text.startswith(nearest := self._sorted[bisect_right(self._sorted, text) - 1]):
+            shared = 0
+            while text[shared] == nearest[shared]:
+                shared += 1
+            text = text[:shared]
+        return nearest
+
+    def first_tokens(self, text: bytes) -> list[int]:
+        """Every token that `text` starts with, longest first."""
+        heads = (text[:size] for size in range(len(self.first_piece(text)), 0, -1))
+        return [self._ids[head] for head in heads if head in self._ids]
+
+    def spell(self, text: bytes) -> list[int]:
+        """Tokens for exactly these bytes, which a tokenizer's own normalising encoder does not promise."""
+        tokens, at = [], 0
+        while at < len(text):
+            piece = self.first_piece(text[at : at + self.longest])
+            tokens.append(self._ids[piece])
+            at += len(piece)
+        return tokens
+
+    def spellable_runs(self, text: str) -> list[str]:
+        """The text, split at the characters that this vocabulary has no tokens for."""
+        missing = "".join(character for character in set(text) if not self._spells(character))
+        return re.split(f"[{re.escape(missing)}]", text) if missing else [text]
+
+    def _spells(self, character: str) -> bool:
+        encoded = character.encode(errors="ignore")
+        return encoded in self._ids or (bool(encoded) and all(bytes([b]) in self._ids for b in encoded))
 
     def read(self, tokens: Iterable[int]) -> bytes:
         return b"".join(self.piece(token) for token in tokens)
@@ -58,6 +88,12 @@ class Vocabulary:
 @lru_cache(maxsize=8)
 def vocabulary_of(tokenizer: Any) -> Vocabulary:
     return Vocabulary(tokenizer)
+
+
+def stop_tokens_of(tokenizer: Any, model: Any = None) -> set[int]:
+    """The tokens that end a reply. A chat model often lists more of them than its tokenizer does."""
+    listed = getattr(getattr(model, "generation_config", None), "eos_token_id", None)
+    return {*(listed if isinstance(listed, list) else [listed]), tokenizer.eos_token_id} - {None}
 
 
 def backend_of(tokenizer: Any) -> Any:
@@ -78,7 +114,11 @@ def _byte_level(name: str) -> bytes:
 
 
 def _sentencepiece(name: str) -> bytes:
-    return bytes.fromhex(name[3:5]) if _is_fallback(name) else name.replace("▁", " ").encode()
+    return name.replace("▁", " ").encode()
+
+
+def _with_fallback(name: str) -> bytes:
+    return bytes.fromhex(name[3:5]) if _is_fallback(name) else _sentencepiece(name)
 
 
 def _is_fallback(name: str) -> bool:
