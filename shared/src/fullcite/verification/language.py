@@ -1,0 +1,37 @@
+"""Tells English from other languages, so that an English-only model never judges them."""
+
+from fullcite.text.words import compiled
+
+_ENGLISH = frozenset(
+    """the of and is are was were that with from this these have has had not which their they it its you your
+    be been by can must should would but or to for at on he she his what how who when does did get gets than
+    there our we may each about""".split()  # noqa: SIM905
+)
+# Short, frequent words of languages in Latin script that are not English words too.
+_OTHER = frozenset(
+    """der das dem und ist sind nicht ein eine einen einer mit von zu für auf wird wurde werden wie viele haben
+    im bei nach auch sich sie ich nein ja tage le les des du une est sont dans pour avec qui que pas sur au aux
+    ont oui el los las una por para del es se según sí tiene tienen não os uma são têm em ao il di della che
+    sono gli hanno è het een van zijn niet voor op och är att för på av det og er ikke til har jest się nie na
+    że są je jsou oraz bir ve için ile bu yang dan untuk dengan adalah dari ja ei ovat az és egy nem și în este
+    của là và có không ang ng mga ya wa kwa de la en""".split()  # noqa: SIM905
+)
+_LONG = 9
+"""So many lower-case words in a row, with no English function word among them, are not English."""
+
+
+def is_english(text: str) -> bool:
+    """True too for names, numbers and other text that shows no language."""
+    if not text.isascii():
+        letters = compiled(r"\p{L}").findall(text)
+        if len(compiled(r"[\p{L}--\p{Latin}--\p{Common}]").findall(text)) > max(0.15 * len(letters), 1):
+            return False
+    words: list[str] = compiled(r"\p{L}+").findall(text)
+    if not words:
+        return True
+    # Capitalised words are mostly names, which say nothing about the language around them.
+    plain = [word for word in words if word.islower()]
+    opening = words[0].lower()
+    english = sum(word in _ENGLISH for word in (opening, *plain))
+    other = sum(word in _OTHER or not word.isascii() for word in plain) + (opening in _OTHER)
+    return english >= other if english or other else len(plain) < _LONG
