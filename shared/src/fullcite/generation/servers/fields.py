@@ -1,6 +1,7 @@
 """Translates a constraint into the request fields that each kind of server reads."""
 
 from typing import Any, Literal, get_args
+from urllib.parse import urlsplit
 
 from fullcite.generation.servers.grammar import quote_grammar
 from fullcite.types.errors import InputError
@@ -8,6 +9,12 @@ from fullcite.types.model import QuoteConstraint, SchemaConstraint
 
 Server = Literal["openai", "vllm", "sglang", "llama.cpp", "ollama"]
 """Whose request fields to use. "ollama" is Ollama's own API; its `/v1` address speaks "openai"."""
+
+
+def server_at(base_url: str) -> Server | None:
+    """The server that an address gives away. Only OpenAI's own hosts and Azure's do."""
+    host = "." + (urlsplit(base_url).hostname or "")
+    return "openai" if host.endswith((".api.openai.com", ".openai.azure.com")) else None
 
 
 def constraints_of(server: Server | None) -> frozenset[Literal["quotes", "schema"]]:
@@ -38,7 +45,12 @@ def request_fields(
             return {"format": constraint.schema}
         json_schema = {"name": constraint.name, "schema": constraint.schema, "strict": True}
         return {"response_format": {"type": "json_schema", "json_schema": json_schema}}
-    grammar = quote_grammar({number: source.text for number, source in constraint.sources.items()})
+    grammar = grammar_for(constraint)
     if server == "vllm":
         return {"structured_outputs": {"grammar": grammar}}
     return {"ebnf" if server == "sglang" else "grammar": grammar}
+
+
+def grammar_for(constraint: QuoteConstraint) -> str:
+    """The GBNF text. A server cannot call `constraint.rank`, so no citation is forced."""
+    return quote_grammar({number: source.text for number, source in constraint.sources.items()})

@@ -21,6 +21,10 @@ _LETTERS = rf"[\w--[{_UNSPACED}]]+"
 # "3.5" and "can't" are one word each, since half of either would say something else.
 _WORD = rf"(?V1)({_LETTERS}(?:[.,'’]{_LETTERS})*|[^\s\p{{Cc}}\p{{Cs}}]\p{{M}}*)(\s*)"
 
+# A literal stays on one line. The form \u00XX is avoided: llguidance's converter drops the zeros.
+_ESCAPES = {ord(c): c.encode("unicode_escape").decode() for c in "\\\t\n\v\f\r\x85\u2028\u2029"}
+_ESCAPES[ord('"')] = '\\"'
+
 # Outside code and reasoning, `{doc_id` can only open a marker. No text may match two ways,
 # or a closing backtick could pass for an opening one and free the rest of the answer.
 _PROSE = r"""
@@ -97,5 +101,4 @@ def _runs(words: list[regex.Match[str]]) -> list[list[regex.Match[str]]]:
 
 
 def _literal(text: str) -> str:
-    """`text` as a string on one line, in the only escape that every engine reads alike."""
-    return '"' + regex.sub(r'["\\\p{Cc}\p{Zl}\p{Zp}]', lambda m: f"\\u{ord(m[0]):04x}", text) + '"'
+    return f'"{text.translate(_ESCAPES)}"'
