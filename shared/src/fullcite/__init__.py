@@ -1,1 +1,64 @@
 """Every sentence of an answer carries the exact words that support it, or says that it has none."""
+
+from typing import TYPE_CHECKING
+
+from fullcite.citer import Citer, acite, align, cite, guide, select, verify
+from fullcite.generation.local.model import LocalModel
+from fullcite.generation.servers.openai import OpenAICompatible
+from fullcite.rendering.refusal import RefusalWording
+from fullcite.selection.calibrate import calibrate_threshold
+from fullcite.types.answer import Alignment, Citation, CitedAnswer, Claim, Refusal, Status
+from fullcite.types.errors import FullCiteError, InputError, ModelError, UnsupportedClaimError
+from fullcite.types.events import ClaimEvent, DoneEvent, TextEvent
+from fullcite.types.model import ChatModel, Chunk, ModelInfo, Request
+from fullcite.types.source import Source
+from fullcite.types.verifier import Check, Verdict, Verifier
+
+if TYPE_CHECKING:
+    from fullcite.generation.local.processor import QuoteProcessor
+else:
+
+    def __getattr__(name: str) -> object:
+        # Its base class is Outlines', which is slow to import.
+        if name == "QuoteProcessor":
+            from fullcite.generation.local.processor import QuoteProcessor
+
+            return QuoteProcessor
+        raise AttributeError(f"module 'fullcite' has no attribute {name!r}")
+
+
+__all__ = [
+    "Alignment",
+    "ChatModel",
+    "Check",
+    "Chunk",
+    "Citation",
+    "CitedAnswer",
+    "Citer",
+    "Claim",
+    "ClaimEvent",
+    "DoneEvent",
+    "FullCiteError",
+    "InputError",
+    "LocalModel",
+    "ModelError",
+    "ModelInfo",
+    "OpenAICompatible",
+    "QuoteProcessor",
+    "Refusal",
+    "RefusalWording",
+    "Request",
+    "Source",
+    "Status",
+    "TextEvent",
+    "UnsupportedClaimError",
+    "Verdict",
+    "Verifier",
+    "acite",
+    "align",
+    "calibrate_threshold",
+    "cite",
+    "guide",
+    "select",
+    "verify",
+]

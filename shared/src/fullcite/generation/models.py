@@ -6,7 +6,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Any
+from typing import Any, Literal
 
 from fullcite.types.errors import InputError, ModelError
 from fullcite.types.model import ChatModel, Chunk, Message, ModelInfo, Request
@@ -30,7 +30,10 @@ def as_chat_model(model: ModelLike) -> ChatModel:
         from fullcite.generation.servers.outlines import OutlinesModel
 
         return OutlinesModel(model)
-    for package, adapter in (("langchain_core", "langchain-fullcite"), ("llama_index", "llamaindex-fullcite")):
+    for package, adapter in (
+        ("langchain_core", "langchain-fullcite"),
+        ("llama_index", "llamaindex-fullcite"),
+    ):
         if any(origin.startswith(package) for origin in origins):
             raise InputError(f"{type(model).__name__} is a framework's model. Use it through {adapter}.")
     if callable(model):
@@ -65,6 +68,14 @@ def _as_chunk(reply: object) -> Chunk:
     if not isinstance(reply, str):
         raise ModelError(f"The model function returned a {type(reply).__name__}. Return the reply's text.")
     return Chunk(reply)
+
+
+def finish_reason_of(reported: object) -> Literal["stop", "length"] | None:
+    """Providers have several words for running out of tokens."""
+    if not reported:
+        return None
+    word = str(getattr(reported, "name", reported)).lower()
+    return "length" if word in ("length", "max_tokens", "max_output_tokens", "model_length") else "stop"
 
 
 async def in_thread(chunks: Iterator[Chunk]) -> AsyncIterator[Chunk]:

@@ -62,7 +62,9 @@ _OWN_TAG = re.compile(r"<(?=\s*/?\s*source\b)", re.IGNORECASE)
 _OWN_LABEL = re.compile(r"\[(s\d+)\]", re.IGNORECASE)
 
 
-def show_source(number: int, source: Source, sentences: Sequence[tuple[int, int, int]] | None, labelled: bool) -> str:
+def show_source(
+    number: int, source: Source, sentences: Sequence[tuple[int, int, int]] | None, labelled: bool
+) -> str:
     """One source, whole or as the given (label, start, end) sentences."""
     text = source.text
     if sentences is not None:

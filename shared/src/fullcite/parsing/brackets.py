@@ -42,7 +42,9 @@ def _patterns() -> SimpleNamespace:
 
 def read_bracket(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
     """`before` is the end of the prose so far; it ends in a space if a marker came last."""
-    if before.endswith(("\\", "[")) or (raw[at] == "[" and before.endswith("!") and not before[-2:-1].strip()):
+    if before.endswith(("\\", "[")) or (
+        raw[at] == "[" and before.endswith("!") and not before[-2:-1].strip()
+    ):
         return None
     match = _patterns().numbered.match(raw, at, partial=True)
     if not match:
@@ -60,7 +62,9 @@ def read_bracket(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
     if _is_prose(match, written, numbers, before, names):
         return None
     sources = [(number, names.at(number)) for number in numbers]
-    return Reading(match.end(), [Marker(str(number), source.id if source else None) for number, source in sources])
+    return Reading(
+        match.end(), [Marker(str(number), source.id if source else None) for number, source in sources]
+    )
 
 
 def _expand(written: str) -> list[int]:
@@ -81,7 +85,9 @@ def _pointer(number: int, names: SourceNames) -> Marker:
     return Marker(f"s{number}", span.doc_id, text[span.start : span.end], span)
 
 
-def _is_prose(match: regex.Match[str], written: str, numbers: list[int], before: str, names: SourceNames) -> bool:
+def _is_prose(
+    match: regex.Match[str], written: str, numbers: list[int], before: str, names: SourceNames
+) -> bool:
     """Whether numbers in brackets are a year, an interval, an index or a link rather than a citation."""
     patterns = _patterns()
     known = [names.at(number) is not None for number in numbers]

@@ -27,9 +27,9 @@ class StructuredReader:
     """Reads `{"sentences": [{"text": …, "cites": [12]}]}`. Other output passes through, since a server
     may ignore the schema."""
 
-    def __init__(self) -> None:
+    def __init__(self, expected: bool = True) -> None:
         self._unread = ""
-        self._is_json: bool | None = None
+        self._is_json: bool | None = None if expected else False
         self._in_string = False
         self._sentence = ""  # The start of a sentence, until it shows what should separate it from the last.
         self._started = False

@@ -25,7 +25,9 @@ def most_relevant(
 
     def worth(index: int) -> float:
         doc_id = sentences[index].doc_id
-        near = (i for i in (index - 1, index + 1) if 0 <= i < len(sentences) and sentences[i].doc_id == doc_id)
+        near = (
+            i for i in (index - 1, index + 1) if 0 <= i < len(sentences) and sentences[i].doc_id == doc_id
+        )
         return relevance[index] + _SPILL * (max((relevance[i] for i in near), default=0) + best[doc_id])
 
     order = sorted(range(len(sentences)), key=worth, reverse=True)

@@ -11,12 +11,62 @@ CLOSERS = "\"'”’“»)]）」』*_~"
 
 _ENDING = re.compile(rf"(?:(\w+) )?([\w.]*?)([{STOPS}]+)([{re.escape(CLOSERS)}]*)\Z")
 _ABBREVIATIONS = frozenset(
-    "abs approx avg bspw bzgl bzw dept evtl excl ext ggf govt incl inkl resp sog tel vgl zzgl им рис стр ул".split()
+    [
+        "abs",
+        "approx",
+        "avg",
+        "bspw",
+        "bzgl",
+        "bzw",
+        "dept",
+        "evtl",
+        "excl",
+        "ext",
+        "ggf",
+        "govt",
+        "incl",
+        "inkl",
+        "resp",
+        "sog",
+        "tel",
+        "vgl",
+        "zzgl",
+        "им",
+        "рис",
+        "стр",
+        "ул",
+    ]
 )
 _OFTEN_LAST = frozenset({"a.m", "p.m", "etc", "usw"})
-_BEFORE_ORDINAL = frozenset("ab am bis das dem den der des die im seit vom zum zur".split())
+_BEFORE_ORDINAL = frozenset(
+    ["ab", "am", "bis", "das", "dem", "den", "der", "des", "die", "im", "seit", "vom", "zum", "zur"]
+)
 _OPENERS = frozenset(
-    "An But Each He However If In It Its Our She That The Their There These They This Those We When You Your".split()
+    [
+        "An",
+        "But",
+        "Each",
+        "He",
+        "However",
+        "If",
+        "In",
+        "It",
+        "Its",
+        "Our",
+        "She",
+        "That",
+        "The",
+        "Their",
+        "There",
+        "These",
+        "They",
+        "This",
+        "Those",
+        "We",
+        "When",
+        "You",
+        "Your",
+    ]
 )
 
 

@@ -57,7 +57,9 @@ class Segment:
 
 def _says_more_than_a_label(lead_in: str) -> bool:
     longest = 12 if lead_in.rstrip("*_").endswith((":", "：")) else 3
-    return any(map(str.isdigit, lead_in)) or (len(lead_in.split()) > longest and not _POINTS_AHEAD.search(lead_in))
+    return any(map(str.isdigit, lead_in)) or (
+        len(lead_in.split()) > longest and not _POINTS_AHEAD.search(lead_in)
+    )
 
 
 class Scanner:
@@ -171,14 +173,20 @@ class Scanner:
         text = self._text[self._start : self._at].strip()
         if opens_table:
             return "lead_in"
-        if self._line == "row" or has_stop(text) or not (line["rule"] or self._text[line.end() : line.end() + 1]):
+        if (
+            self._line == "row"
+            or has_stop(text)
+            or not (line["rule"] or self._text[line.end() : line.end() + 1])
+        ):
             return None
         if text.rstrip("*_").endswith((":", "：")):
             # What follows is judged together with its lead-in, but code is not judged at all.
             return "lead_in" if not line["fence"] or _POINTS_AHEAD.search(text) else None
         if line["item"] and self._line == "item" and indent > self._indent:
             return "lead_in"
-        is_label = len(text) < 60 and self._line == "paragraph" and _BOLD_LABEL.fullmatch(text) and line["item"]
+        is_label = (
+            len(text) < 60 and self._line == "paragraph" and _BOLD_LABEL.fullmatch(text) and line["item"]
+        )
         return "heading" if is_label or (line["rule"] or "").startswith("==") else None
 
     def _scan_prose(self, final: bool) -> bool:
@@ -195,11 +203,17 @@ class Scanner:
             return False
         if point[0][0] == "`":
             self._toggle_code(point)
-        elif not self._ticks and self._line in ("paragraph", "item") and text[point.end() : point.end() + 1] not in "\n":
+        elif (
+            not self._ticks
+            and self._line in ("paragraph", "item")
+            and text[point.end() : point.end() + 1] not in "\n"
+        ):
             word = _NEXT_WORD.match(text, point.end())
             assert word is not None
             before = text[max(self._start or 0, point.start() - 40) : point.start()]
-            ends = point[0][0] in WIDE_STOPS or ends_sentence(before, word[0], final or word.end() < len(text))
+            ends = point[0][0] in WIDE_STOPS or ends_sentence(
+                before, word[0], final or word.end() < len(text)
+            )
             if ends is None:
                 return False
             if ends:
@@ -209,7 +223,10 @@ class Scanner:
         return True
 
     def _toggle_code(self, ticks: re.Match[str]) -> None:
-        before, after = ticks.string[ticks.start() - 1 : ticks.start()], ticks.string[ticks.end() : ticks.end() + 1]
+        before, after = (
+            ticks.string[ticks.start() - 1 : ticks.start()],
+            ticks.string[ticks.end() : ticks.end() + 1],
+        )
         if self._ticks:
             self._ticks = "" if ticks[0] == self._ticks else self._ticks
         elif len(ticks[0]) > 1 or not (after.isspace() or (before.isascii() and before.isalpha())):

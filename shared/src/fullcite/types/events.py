@@ -1,10 +1,12 @@
 """What a stream yields."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fullcite.types.answer import CitedAnswer, Claim
+from fullcite.types.source import Source
 
 
 class TextEvent(BaseModel):
@@ -21,6 +23,13 @@ class ClaimEvent(BaseModel):
 
     type: Literal["claim"] = "claim"
     claim: Claim
+    sources: list[Source] = Field(default=[], exclude=True, repr=False)
+    """The sources that it cites. Left out of JSON, where each event would repeat their text."""
+
+    @classmethod
+    def of(cls, claim: Claim, sources: Mapping[str, Source]) -> Self:
+        cited = dict.fromkeys(citation.doc_id for citation in claim.citations)
+        return cls(claim=claim, sources=[sources[doc_id] for doc_id in cited])
 
 
 class DoneEvent(BaseModel):

@@ -1,0 +1,110 @@
+"""The one string that apps show: the prose, `[n]` after each cited claim, and a flag on each doubtful one."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fullcite.parsing.markers import FLAGS
+from fullcite.parsing.parser import unmark
+from fullcite.types.answer import Citation, CitedAnswer, Claim
+from fullcite.types.events import ClaimEvent, DoneEvent, Event, TextEvent
+from fullcite.types.source import Source
+
+__all__ = ["Mark", "MarkedStream", "MarkedText", "mark", "replay", "unmark"]
+
+
+class Mark(NamedTuple):
+    """One citation of one claim."""
+
+    number: int
+    """Its source's marker. Sources are numbered from 1 in reading order."""
+    citation: Citation
+    claim: Claim
+    start: int
+    """With `end`, where the claim stands in the marked text."""
+    end: int
+
+
+@dataclass(frozen=True)
+class MarkedText:
+    text: str
+    sources: list[Source]
+    """The cited sources: `[n]` is `sources[n - 1]`."""
+    marks: list[Mark]
+
+
+class MarkedStream:
+    """Turns events into the parts of the marked text. Text waits only for the markers before it."""
+
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.marks: list[Mark] = []
+        """Like `sources`, it grows as claims arrive."""
+        self._parts: list[str] = []
+        self._length = 0
+        self._numbers: dict[str, int] = {}
+        self._claims = 0
+        self._waiting: deque[TextEvent] = deque()
+
+    @property
+    def result(self) -> MarkedText:
+        return MarkedText("".join(self._parts), self.sources, self.marks)
+
+    def feed(self, event: Event) -> str:
+        shown = len(self._parts)
+        if isinstance(event, TextEvent):
+            self._waiting.append(event)
+        elif isinstance(event, ClaimEvent):
+            self._show(self._markers(event.claim, event.sources))
+            self._claims += 1
+        elif (refusal := event.answer.refusal) and not self.result.text.endswith(refusal.message):
+            self._show("\n\n" + refusal.message)
+        while self._waiting and self._waiting[0].claims_before <= self._claims:
+            self._show(self._waiting.popleft().text)
+        return "".join(self._parts[shown:])
+
+    def close(self) -> str:
+        """The text still waiting for markers that will not come, because the model's stream broke."""
+        rest = "".join(event.text for event in self._waiting)
+        self._waiting.clear()
+        self._show(rest)
+        return rest
+
+    def _show(self, text: str) -> None:
+        self._parts.append(text)
+        self._length += len(text)
+
+    def _markers(self, claim: Claim, sources: Sequence[Source]) -> str:
+        notes = []
+        for source in sources:
+            if source.id not in self._numbers:
+                self.sources.append(source)
+                self._numbers[source.id] = len(self.sources)
+                if source.version_of and source.effective_date:
+                    notes.append(f"[effective {source.effective_date}]")
+        start = self._length - len(claim.text)
+        marks = [Mark(self._numbers[c.doc_id], c, claim, start, self._length) for c in claim.citations]
+        self.marks += marks
+        numbers = "".join(f"[{number}]" for number in sorted({mark.number for mark in marks}))
+        return "".join(f" {part}" for part in (numbers, *notes, FLAGS.get(claim.status)) if part)
+
+
+def replay(answer: CitedAnswer) -> Iterator[Event]:
+    """The events of a stream that ends in this answer."""
+    sources = {source.id: source for source in answer.sources}
+    at = 0
+    for count, claim in enumerate(answer.claims):
+        yield TextEvent(text=answer.text[at : claim.end], claims_before=count)
+        yield ClaimEvent.of(claim, sources)
+        at = claim.end
+    if rest := answer.text[at:]:
+        yield TextEvent(text=rest, claims_before=len(answer.claims))
+    yield DoneEvent(answer=answer)
+
+
+def mark(answer: CitedAnswer) -> MarkedText:
+    stream = MarkedStream()
+    for event in replay(answer):
+        stream.feed(event)
+    return stream.result

@@ -1,0 +1,20 @@
+"""The part of an answer that may travel in a message or a checkpoint."""
+
+from collections.abc import Collection
+
+from fullcite.types.answer import CitedAnswer
+from fullcite.types.source import Source
+
+
+def portable(answer: CitedAnswer, metadata_keys: Collection[str] = ()) -> CitedAnswer:
+    """Only the sources that a claim quotes, and of their metadata only `metadata_keys`."""
+    claims = (*answer.claims, *answer.dropped)
+    quoted = {citation.doc_id for claim in claims for citation in (*claim.citations, *claim.conflicts)}
+    sources = [portable_source(source, metadata_keys) for source in answer.sources if source.id in quoted]
+    return answer.model_copy(update={"sources": sources})
+
+
+def portable_source(source: Source, metadata_keys: Collection[str] = ()) -> Source:
+    allowed = {metadata_keys} if isinstance(metadata_keys, str) else metadata_keys
+    metadata = {key: value for key, value in source.metadata.items() if key in allowed}
+    return source.model_copy(update={"metadata": metadata, "header": None})
