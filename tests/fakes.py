@@ -1,7 +1,11 @@
 """Scripted stand-ins, for the edge cases that a real model cannot be made to produce."""
 
+import re
+
+from fullcite.types.answer import Status
 from fullcite.types.model import Chunk, ModelInfo
 from fullcite.types.source import Source
+from fullcite.types.verifier import Verdict
 
 LEAVE = Source(id="leave", text="Staff get 25 days of leave.")
 HOTELS = Source(id="hotels", text="Hotels are capped at 150 EUR.")
@@ -42,3 +46,21 @@ class ScriptedModel:
                 yield chunk
         finally:
             chunks.close()
+
+
+class WordVerifier:
+    """Supports a claim when its evidence has every word of it, and partly when it has all but one."""
+
+    def __init__(self):
+        self.checks = []
+
+    def verify(self, checks):
+        self.checks += checks
+        return [self._verdict(check) for check in checks]
+
+    def _verdict(self, check):
+        said = " ".join(evidence.citation.snippet for evidence in check.evidence).lower()
+        missing = [word for word in re.findall(r"\w+", check.claim.lower()) if word not in said]
+        if any(word.isdigit() for word in missing):
+            return Verdict(Status.CONTRADICTED, 0.0, [evidence.citation for evidence in check.evidence])
+        return Verdict((Status.SUPPORTED, Status.PARTIAL, Status.UNSUPPORTED)[min(len(missing), 2)], 0.5)

@@ -209,7 +209,10 @@ def cite(
     model: ModelLike | None = None,
     **selection: Unpack[SelectorOptions],
 ) -> CitedAnswer:
-    """Find and check the evidence for existing text, with or without markers. `model` is for `verifier="llm"`."""
+    """Find and check the evidence for existing text, with or without markers.
+
+    The text is reported on and never replaced. `model` is the judge for `verifier="llm"`.
+    """
     return Citer(model, verifier=verifier, reranker=reranker, **selection).cite(text, sources, question)
 
 
@@ -263,7 +266,7 @@ def select(sources: Sources, question: str | None = None, **selection: Unpack[Se
 
 
 def guide(sources: Sources, question: str = "", *, reranker: bool | str = False) -> QuoteConstraint:
-    """The guided grammar of `constrained`, for a `QuoteProcessor` of your own. Sources are numbered from 1."""
+    """The guided grammar of `constrained`, for your own `QuoteProcessor`. Sources count from 1."""
     selection = select(sources)
     return quote_constraint(selection, question, Grounder(selection.citable, _reranker(reranker)))
 

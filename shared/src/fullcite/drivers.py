@@ -36,7 +36,7 @@ class Open:
 
 
 class Next:
-    """Send back whichever comes first: the job's result, or the model's next `Chunk` (None after its last)."""
+    """Send back the job's result or the model's next `Chunk` (None at its end), whichever is first."""
 
 
 class Join:
@@ -80,11 +80,15 @@ async def adrive(steps: Steps[None]) -> AsyncGenerator[Event, None]:
 
 
 def finish(steps: Steps[None]) -> CitedAnswer:
-    return [event.answer for event in drive(steps) if isinstance(event, DoneEvent)][0]
+    *_, done = drive(steps)
+    assert isinstance(done, DoneEvent)
+    return done.answer
 
 
 async def afinish(steps: Steps[None]) -> CitedAnswer:
-    return [event.answer async for event in adrive(steps) if isinstance(event, DoneEvent)][0]
+    *_, done = [event async for event in adrive(steps)]
+    assert isinstance(done, DoneEvent)
+    return done.answer
 
 
 class _Blocking:

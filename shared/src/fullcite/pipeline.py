@@ -294,7 +294,7 @@ class Pipeline:
         return read_verdicts(self._count(chunks), checks)
 
     def _unverified(self, checks: Sequence[Check], error: Exception) -> list[Verdict]:
-        warning = f"The verifier failed with {type(error).__name__}, so claims are unverified. The log has the cause."
+        warning = f"Claims are unverified: the verifier raised {type(error).__name__}. The log says why."
         logger.warning("The verifier failed.", exc_info=error)
         if warning not in self._warnings:
             self._warnings.append(warning)

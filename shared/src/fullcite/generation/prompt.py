@@ -31,7 +31,8 @@ _RULES: dict[Form, str] = {
     "json": (
         'Each source sentence has a label such as [s1]. Reply in JSON: {"sentences": [{"text": SENTENCE, '
         '"cites": [N]}]}, with one entry for each sentence of your answer, where each N is the number in the '
-        'label of a source sentence that proves it.\nIf the sources do not hold the answer, reply {"sentences": []}.'
+        "label of a source sentence that proves it.\n"
+        'If the sources do not hold the answer, reply {"sentences": []}.'
     ),
 }
 

@@ -12,7 +12,8 @@ from fullcite.parsing.names import SourceNames
 def _opening() -> regex.Pattern[str]:
     title = "(?:Sources?|SOURCES?|References|REFERENCES)"
     return regex.compile(
-        rf"(?:{title}:|\*\*{title}(?::\*\*|\*\*:?)|(?<=\n)#{{1,6}} {title}:?)(?=[ \r\n])|(?<=\n)(?=\[\^?\d{{1,3}}\]:)"
+        rf"(?:{title}:|\*\*{title}(?::\*\*|\*\*:?)|(?<=\n)#{{1,6}} {title}:?)(?=[ \r\n])"
+        rf"|(?<=\n)(?=\[\^?\d{{1,3}}\]:)"
     )
 
 

@@ -12,6 +12,7 @@ from fullcite.parsing.quotes import read_quote
 from fullcite.text.scanner import REASONING_END, REASONING_TAG, Scanner, Segment
 
 _TRIGGER = re.compile(r"[\[{(【［<]|(?<=\s)(?:S(?![^oO])|R(?![^eE]))|(?<=\n)[*#]")
+_SEPARATOR = re.compile(r"[,;] ?(?=[\[{【]|\Z)")
 _REASONING_EDGE = re.compile(rf"</?{REASONING_TAG}>")
 _UNFINISHED_TAG = re.compile(r"</?[a-z]{0,9}\Z")
 _HALF_MARKER = re.compile(r"""[{\[]["']?doc|\[s?\d""")
@@ -89,7 +90,8 @@ class AnswerParser:
                 if not self._skip_reasoning():
                     return
                 continue
-            trigger = _TRIGGER.search(raw, self._at, size)
+            trigger = self._space_before_marker is not None and _SEPARATOR.match(raw, self._at, size)
+            trigger = trigger or _TRIGGER.search(raw, self._at, size)
             at = trigger.start() if trigger else size
             self._write(raw[self._at : at])
             self._at = at
@@ -130,6 +132,9 @@ class AnswerParser:
 
     def _read_marker(self, at: int, final: bool) -> Outcome:
         raw, names = self._raw, self._names
+        if separator := _SEPARATOR.match(raw, at):
+            # The comma in "[1], [2]" goes with the markers.
+            return MORE if separator.end() == len(raw) else self._read_marker(separator.end(), final)
         after_marker = self._space_before_marker is not None
         before = self._tail + (self._space or " " * after_marker)
         outcome = read_footer(raw, at, names) if raw[at] in "SR*#[" else None

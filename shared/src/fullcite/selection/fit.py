@@ -7,7 +7,7 @@ from fullcite.types.answer import Omission
 from fullcite.types.source import Span
 
 _SPILL = 0.25
-"""How much of its neighbours' and its source's relevance a sentence shares, so that passages stay together."""
+"""A sentence shares this much of its neighbours' and its source's relevance, to keep passages together."""
 
 
 def estimate_tokens(text: str) -> int:

@@ -10,63 +10,15 @@ WIDE_STOPS = "。！？"
 CLOSERS = "\"'”’“»)]）」』*_~"
 
 _ENDING = re.compile(rf"(?:(\w+) )?([\w.]*?)([{STOPS}]+)([{re.escape(CLOSERS)}]*)\Z")
-_ABBREVIATIONS = frozenset(
-    [
-        "abs",
-        "approx",
-        "avg",
-        "bspw",
-        "bzgl",
-        "bzw",
-        "dept",
-        "evtl",
-        "excl",
-        "ext",
-        "ggf",
-        "govt",
-        "incl",
-        "inkl",
-        "resp",
-        "sog",
-        "tel",
-        "vgl",
-        "zzgl",
-        "им",
-        "рис",
-        "стр",
-        "ул",
-    ]
+_BEFORE_NAME = re.compile(
+    r"(?i)dr|mrs?|ms|prof|st|mt|jr|sr|gen|gov|sen|rev|capt|lt|col|sgt|inc|ltd|corp|co|vs|cf|approx|excl|incl"
+    r"|bspw|bzgl|bzw|ca|evtl|ggf|inkl|sog|vgl|zzgl|им|ул|(?:[^\W\d]{1,2}\.)+[^\W\d]|[^\W\d]"
 )
-_OFTEN_LAST = frozenset({"a.m", "p.m", "etc", "usw"})
-_BEFORE_ORDINAL = frozenset(
-    ["ab", "am", "bis", "das", "dem", "den", "der", "des", "die", "im", "seit", "vom", "zum", "zur"]
-)
-_OPENERS = frozenset(
-    [
-        "An",
-        "But",
-        "Each",
-        "He",
-        "However",
-        "If",
-        "In",
-        "It",
-        "Its",
-        "Our",
-        "She",
-        "That",
-        "The",
-        "Their",
-        "There",
-        "These",
-        "They",
-        "This",
-        "Those",
-        "We",
-        "When",
-        "You",
-        "Your",
-    ]
+_BEFORE_OTHER = re.compile(r"(?i)abs|avg|dept|ext|govt|resp|tel|рис|стр")
+_OFTEN_LAST = re.compile(r"(?i)[ap]\.m|etc|usw")
+_BEFORE_ORDINAL = re.compile(r"(?i)ab|am|bis|das|de[mnrs]|die|im|seit|vom|zu[mr]")
+_OPENERS = re.compile(
+    r"An|But|Each|He|However|If|In|Its?|Our|She|That|The(?:ir|re|se|y)?|This|Those|We|When|Your?"
 )
 
 
@@ -80,25 +32,25 @@ def ends_sentence(before: str, next_word: str, whole_word: bool) -> bool | None:
     if not ending:
         return False
     previous, word, stops, closers = ending.groups()
-    first, folded = next_word[0], word.lower()
+    first = next_word[0]
     if first in ".,;:)":
         return False
     if stops != "." or closers or not word:
         return not first.islower()
-    if folded in _OFTEN_LAST:
-        return first.isupper()
+    if _OFTEN_LAST.fullmatch(word):
+        return first.isupper() or first in '"“'
     if word.isdigit():
-        return not first.islower() and not (len(word) < 3 and (previous or "").lower() in _BEFORE_ORDINAL)
-    if not _is_abbreviation(word, before_number=not first.isupper()):
-        # Before a small letter, a short word is more often an abbreviation that no list has.
-        return not first.islower() or len(word) > 3
-    if not first.isupper() or folded in ("e.g", "i.e", "vs"):
-        return False
-    return next_word in _OPENERS if whole_word else None
+        return not first.islower() and not (len(word) < 3 and _BEFORE_ORDINAL.fullmatch(previous or ""))
+    if _BEFORE_NAME.fullmatch(word):
+        if not first.isupper() or word in ("e.g", "i.e", "vs"):
+            return False
+        return bool(_OPENERS.fullmatch(next_word)) if whole_word else None
+    if first.islower():
+        # Here a short word is more often an abbreviation that no list has.
+        return len(word) > 3 and not _is_abbreviation(word)
+    return not (first.isdigit() and _is_abbreviation(word))
 
 
 @lru_cache(maxsize=4096)
-def _is_abbreviation(word: str, before_number: bool) -> bool:
-    if word.lower() in _ABBREVIATIONS or re.fullmatch(r"(?:[^\W\d]\.)*[^\W\d]", word):
-        return True
-    return len(list(sentencex.segment("en", f"see {word}. {'7' if before_number else 'Xavier'}"))) == 1
+def _is_abbreviation(word: str) -> bool:
+    return bool(_BEFORE_OTHER.fullmatch(word)) or len(list(sentencex.segment("en", f"see {word}. 7"))) == 1

@@ -32,7 +32,7 @@ class Source(BaseModel):
     parent_start: int | None = None
     """Where `text` starts in that document; None unless it can be trusted."""
     header: str | None = None
-    """What prompts show above the text, in place of its title, section, page and date. It cannot be quoted."""
+    """What prompts show above the text in place of title, section, page and date. It is not quotable."""
     metadata: dict[str, Any] = Field(default_factory=dict)
     """The caller's own fields, as JSON values. They are never put in a prompt."""
 

@@ -17,7 +17,8 @@ Judge = Callable[[Sequence[Check]], Sequence[Verdict]]
 _CONTEXT_CLAIMS = 3
 _DERIVED = re.compile(
     r"(?i)[*_]*(?:(?:that|this|which)(?:'s| is| means| equals| makes| comes| works out| amounts| adds)"
-    r"|so|thus|therefore|hence|in other words|in total|das (?:sind|heißt|entspricht)|also sind)\b|也就是|即|因此|所以"
+    r"|so|thus|therefore|hence|in other words|in total"
+    r"|das (?:sind|heißt|entspricht)|also sind)\b|也就是|即|因此|所以"
 )
 _WORST_FIRST = (Status.UNSUPPORTED, Status.CONTRADICTED, Status.UNVERIFIED, Status.PARTIAL, Status.SUPPORTED)
 
@@ -65,7 +66,7 @@ class Checker:
         return [self._better(case, other, verdicts) for case, other in zip(cases, others, strict=True)]
 
     def plan(self, drafts: Sequence[Draft]) -> tuple[list[Check], Callable[[Sequence[Verdict]], list[Claim]]]:
-        """For a judge that is asked only once: every check that may be needed, and what to do with its verdicts."""
+        """For a judge that is asked once: every check that may be needed, and what takes its verdicts."""
         cases = [self._ground(draft) for draft in drafts]
         others = [self._alternative(case) for case in cases]
         everything = [*cases, *filter(None, others)]
