@@ -92,15 +92,21 @@ def _by_jaccard(document: Document, quote: str) -> list[_Found]:
 
 
 def _by_edits(document: Document, quote: str) -> list[_Found]:
-    pieces = (
-        [piece.strip() for piece in _ELLIPSIS.split(quote)]
-        if "…" in quote or ".." in quote or ". ." in quote
-        else [quote]
-    )
-    if len(pieces) == 1:
-        return [_compared(document.source, [(quote, match)]) for match in document.find_loose(quote)]
+    if any(dots in quote for dots in ("…", "..", ". .")) and _ELLIPSIS.search(quote):
+        return _in_parts(document, _ELLIPSIS.split(quote))
+    matches = document.find_loose(quote)
+    best = max((match.score for match in matches), default=0)
+    # A quote may join two sentences that stand apart, with no ellipsis to say so.
+    if best < 0.95 and len(sentences := split_sentences(quote)) > 1:
+        found = _in_parts(document, [quote[start:end] for start, end in sentences])
+        if found and found[0].merit > best:
+            return found
+    return [_compared(document.source, [(quote, match)]) for match in matches]
 
-    parts = [piece for piece in pieces if squeeze(piece)]
+
+def _in_parts(document: Document, pieces: list[str]) -> list[_Found]:
+    """Find the pieces of a quote in their order. An empty first or last piece stands for an ellipsis there."""
+    parts = [piece.strip() for piece in pieces if squeeze(piece)]
     options = []
     for part in parts:
         options.append(document.find_exact(part) or sorted(document.find_loose(part)))
@@ -110,11 +116,8 @@ def _by_edits(document: Document, quote: str) -> list[_Found]:
     for chain in _tightest_chains(options):
         place = _compared(document.source, list(zip(parts, chain, strict=True)))
         hidden = _hidden_text(document.source.text, chain, not squeeze(pieces[0]), not squeeze(pieces[-1]))
-        found.append(
-            place._replace(
-                altered=[was or negates(text) for was, text in zip(place.altered, hidden, strict=True)]
-            )
-        )
+        altered = [was or negates(text) for was, text in zip(place.altered, hidden, strict=True)]
+        found.append(place._replace(altered=altered))
     return found
 
 

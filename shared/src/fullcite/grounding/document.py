@@ -4,12 +4,12 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-from fullcite.text.words import blank_markup, compiled, fold, is_unspaced, squeeze, word_spans
+from fullcite.text.words import blank_markup, compiled, fold, is_unspaced, spaced, squeeze, word_spans
 from fullcite.types.source import Source
 
 SIMILAR = 0.75
@@ -18,7 +18,7 @@ SIMILAR = 0.75
 _MOST_REPEATS = 1000
 _BLOCK = 256
 _LONGEST_WORD = 48
-_ANCHORS = 24
+_ANCHORS = 12
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
 _SAME_MARK = str.maketrans("“”„«»'!?。", '""""""...')
 
@@ -70,7 +70,7 @@ class Document:
         places = list(_occurrences(prepared.letters, wanted, 100))
         matches = [_fit_words(prepared, quote, wanted, at, 0) for at in places]
         if not any(match.score == 1 for match in matches):
-            slack = len(wanted) // 4 + 8
+            slack = len(wanted) // 6 + 10
             places = _likely_places(prepared.letters, wanted)
             matches = [_fit_words(prepared, quote, wanted, at, slack) for at in places]
         return [_with_punctuation(prepared.text, quote, match) for match in matches if match.score >= SIMILAR]
@@ -128,8 +128,9 @@ def _likely_places(letters: str, wanted: str) -> list[int]:
 def _fit_words(prepared: _Letters, quote: str, wanted: str, at: int, slack: int) -> Match:
     """The run of whole words, within `slack` letters of a place, that takes the fewest edits to quote."""
     text = prepared.text
-    left = max(prepared.offset(at - slack) - _LONGEST_WORD, 0)
-    right = prepared.offset(at + len(wanted) + slack) + _LONGEST_WORD
+    left, right = prepared.offset(at - slack), prepared.offset(at + len(wanted) + slack)
+    left = max(left - _LONGEST_WORD, text.rfind(" ", max(left - _LONGEST_WORD, 0), max(left - 2, 0)), 0)
+    right += (text[right + 2 : right + _LONGEST_WORD] + " ").index(" ") + 3
     # The margins may have cut a word in two.
     spans = [(a, b) for a, b in word_spans(text, left, right) if (a > left or not left) and b < right]
     if not spans:
@@ -153,35 +154,38 @@ def _fit_words(prepared: _Letters, quote: str, wanted: str, at: int, slack: int)
         near(at + len(wanted), first + 1, len(words)), key=lambda word: cost(edges[first], edges[word])
     )
     if letters[edges[first] : edges[last]] != wanted:
-        first, last = _reach_end_words(text, spans, words, quote, first, last)
+        first, last = _settle_ends(text, spans, words, quote, first, last)
     score = Indel.normalized_similarity(wanted, letters[edges[first] : edges[last]])
     return Match(spans[first][0], spans[last - 1][1], score)
 
 
-def _reach_end_words(
+def _settle_ends(
     text: str, spans: list[tuple[int, int]], words: list[str], quote: str, first: int, last: int
 ) -> tuple[int, int]:
-    """Widen a run to the quote's first and last word, if the quote left out a few words next to them.
+    """Correct the ends of a run by whole words, where counting letters misleads."""
+    quoted = spaced(quote).split()
 
-    Leaving "It" unmatched takes fewer edits than matching "It is not", but it would hide the "not".
-    """
-    head = [squeeze(quote[a:b]) for a, b in islice(word_spans(quote), 1)]
-    tail = [squeeze(quote[a:b]) for a, b in word_spans(quote, max(len(quote) - _LONGEST_WORD, 0))][-1:]
-    if [words[first]] != head:
-        for word in range(first - 1, max(first - 5, -1), -1):
-            if _SENTENCE_END.search(text, spans[word][1], spans[first][0]):
+    def settle(edge: int, inward: int, room: int, outermost: list[str]) -> int:
+        def same_sentence(word: int) -> bool:
+            low, high = sorted((edge, word))
+            return not _SENTENCE_END.search(text, spans[low][1], spans[high][0])
+
+        if words[edge] in outermost:
+            return edge
+        # Leaving "It" unmatched takes fewer edits than matching "It is not", but it would hide the "not".
+        for word in range(edge - inward, edge - 5 * inward, -inward):
+            if 0 <= word < len(words) and words[word] in outermost and same_sentence(word):
+                return word
+        # A word or two of the next sentence may happen to share letters with what the quote added.
+        for word in range(edge, edge + min(room, 3) * inward, inward):
+            if words[word] in quoted:
                 break
-            if [words[word]] == head:
-                first = word
-                break
-    if [words[last - 1]] != tail:
-        for word in range(last, min(last + 4, len(words))):
-            if _SENTENCE_END.search(text, spans[last - 1][1], spans[word][0]):
-                break
-            if [words[word]] == tail:
-                last = word + 1
-                break
-    return first, last
+            if not same_sentence(word + inward):
+                return word + inward
+        return edge
+
+    first = settle(first, 1, last - first - 1, quoted[:1])
+    return first, settle(last - 1, -1, last - first - 1, quoted[-1:]) + 1
 
 
 def _with_punctuation(text: str, quote: str, match: Match) -> Match:

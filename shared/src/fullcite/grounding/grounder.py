@@ -4,9 +4,12 @@ from collections.abc import Collection, Sequence
 from threading import Lock
 
 from fullcite.grounding.aligner import Rule, align_quote
+from fullcite.grounding.attribution import Attribution
 from fullcite.grounding.document import Document
 from fullcite.grounding.index import Index, search_keys
+from fullcite.grounding.query import Query
 from fullcite.grounding.reranker import Reranker
+from fullcite.grounding.scorer import fitted_scorers
 from fullcite.types.answer import Alignment, Citation
 from fullcite.types.source import Source, Span
 
@@ -19,6 +22,7 @@ class Grounder:
         self._reranker = reranker
         self._built: Index | None = None
         self._building = Lock()
+        self._recent: dict[tuple[str, str | None, str, str], Attribution] = {}
 
     @property
     def _index(self) -> Index:
@@ -50,19 +54,18 @@ class Grounder:
         lead_in: str = "",
         prefer: Collection[str] = (),
     ) -> list[Citation]:
-        return self.rank(claim, question=question, preceding=preceding, limit=1)
+        """The fewest spans that cover a claim; none if no source speaks of it.
+
+        The spans may contradict the claim: judging them is the verifier's job. The sources in `prefer` win
+        unless others cover the claim clearly better.
+        """
+        return self._attribution(claim, question, preceding, lead_in).citations(prefer)
 
     def rank(
         self, claim: str, *, question: str | None = None, preceding: Sequence[str] = (), limit: int = 4
     ) -> list[Citation]:
-        index = self._index
-        scores = self.relevance(claim if search_keys(claim) else question or "")
-        best = sorted(range(len(scores)), key=lambda n: -scores[n])[:limit]
-        return [
-            Citation.of(index.sources[index.owners[n]], *index.spans[n], "attributed", scores[n])
-            for n in best
-            if scores[n] > 0.2
-        ]
+        """The sentences that may be a claim's evidence, best first."""
+        return self._attribution(claim, question, preceding, "").ranking(limit)
 
     def relevance(self, question: str) -> list[float]:
         """For each of `sentences`, the weighted share of the question's words that it has."""
@@ -74,3 +77,16 @@ class Grounder:
             for number in index.containing(key):
                 scores[number] += weight
         return [min(score / total, 1.0) if score else 0.0 for score in scores]
+
+    def _attribution(
+        self, claim: str, question: str | None, preceding: Sequence[str], lead_in: str
+    ) -> Attribution:
+        # One claim is often ranked for the decoder, attributed, and ranked again for rivals.
+        key = claim, question, preceding[-1] if preceding else "", lead_in
+        found = self._recent.get(key)
+        if found is None:
+            if len(self._recent) >= 64:
+                self._recent.clear()
+            index, scorers = self._index, fitted_scorers(self._reranker is not None)
+            found = self._recent[key] = Attribution(index, Query(index, *key), scorers, self._reranker)
+        return found

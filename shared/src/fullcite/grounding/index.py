@@ -2,19 +2,21 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
+from fullcite.text.language import is_english
 from fullcite.text.sentences import split_sentences
-from fullcite.text.words import content_words, is_unspaced, root, spaced
+from fullcite.text.words import blank_markup, content_words, is_unspaced, root, spaced
+from fullcite.types.answer import Citation
 from fullcite.types.source import Source
 
 _TABLE_RULE = re.compile(r"\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?")
 _ARABIC_PREFIX = re.compile(r"^(?:[وفبك]?ال|لل|و)(?=...)")
 
 
-def search_keys(text: str) -> list[str]:
+def search_keys(text: str, skip: Container[str] = ()) -> list[str]:
     """For each distinct content word, what a sentence's `spaced` text contains if it has a form of it."""
-    return list(dict.fromkeys(map(_key, content_words(text))))
+    return list(dict.fromkeys([_key(word) for word in content_words(text) if word not in skip]))
 
 
 def _key(word: str) -> str:
@@ -58,6 +60,22 @@ class Index:
         start, end = self.spans[number]
         return self.sources[self.owners[number]].text[start:end]
 
+    def readable(self, number: int) -> str:
+        """A sentence as a model should read it."""
+        header = f"{self.sentence(self.headers[number])} " if number in self.headers else ""
+        return blank_markup(header + self.sentence(number))
+
+    @property
+    def english(self) -> bool:
+        return all(is_english(source.text[:500]) for source in self.sources)
+
+    def cite(self, number: int, score: float, part: tuple[int, int] | None = None) -> Citation:
+        """Cite a sentence, or the part of it between two offsets."""
+        start, end = self.spans[number]
+        if part:
+            start, end = start + part[0], start + part[1]
+        return Citation.of(self.sources[self.owners[number]], start, end, "attributed", min(score, 1.0))
+
     def containing(self, key: str) -> list[int]:
         """The sentences that have a key. A scan is far cheaper than indexing words that nobody asks for."""
         found = self._postings.get(key)
@@ -84,4 +102,8 @@ class Index:
                 self.headers[number] = header
         for number in range(first, len(self.spans)):
             if number in self.headers:
-                self.texts[number] += spaced(self.sentence(self.headers[number])) + " "
+                self.texts[number] = f" {spaced(self.readable(number))} "
+        for header in {
+            self.headers[number] for number in range(first, len(self.spans)) if number in self.headers
+        }:
+            self.texts[header] = ""

@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 
 from fullcite.hub import Loaded, load
+from fullcite.text.language import is_english
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 _WINDOW = 512
 _BATCH_TOKENS = 2048
 
 
 class Reranker:
-    """A cross-encoder, by hub name or folder. It is loaded on first use."""
+    """A cross-encoder, by hub name or folder. It is loaded on first use.
+
+    The default knows only English, so it hands text in any other language to `MULTILINGUAL_RERANKER`.
+    """
 
     def __init__(self, name: str = DEFAULT_RERANKER) -> None:
         self.name = name
@@ -23,7 +28,9 @@ class Reranker:
         """One score from 0 to 1 for each text. A long text or query is scored by its best window."""
         if not texts:
             return []
-        loaded = load(self.name, "AutoModelForSequenceClassification")
+        # All texts go to one model, so that their scores can be compared.
+        foreign = self.name == DEFAULT_RERANKER and not _mostly_english(query, texts)
+        loaded = load(MULTILINGUAL_RERANKER if foreign else self.name, "AutoModelForSequenceClassification")
         with loaded.lock:
             window = min(loaded.tokenizer.model_max_length, _WINDOW) - 16
             pairs = [
@@ -40,6 +47,11 @@ class Reranker:
                 for position, score in zip(positions, _run(loaded, questions, passages), strict=True):
                     scores[position] = max(scores[position], score)
         return scores
+
+
+def _mostly_english(query: str, texts: Sequence[str]) -> bool:
+    """One stray foreign line among many is not worth a second model."""
+    return is_english(query[:1000]) and 5 * sum(not is_english(text[:1000]) for text in texts) <= len(texts)
 
 
 def _windows(loaded: Loaded, texts: Sequence[str], size: int) -> list[list[tuple[str, int]]]:

@@ -32,6 +32,14 @@ CONDITIONS = _set("""
 """)
 """Words that open a clause which limits the rest of its sentence."""
 
+HEDGES = _set("""
+    allege alleges alleged allegedly claim claims claimed deny denies denied doubt doubts doubted false falsely
+    myth wrong wrongly mistaken mistakenly untrue incorrect incorrectly rumour rumor supposedly formerly
+    previously proposed suppose refuted disproved retracted repealed revoked exception exceptions exempt
+    condition long apart besides instead rather
+""")
+"""Words that cast doubt on the rest of their sentence, or take something out of it."""
+
 QUALIFIERS = _synonyms("""
     only solely nur seulement только فقط 仅 只, unless except excluding ausser sauf кроме 除,
     if wenn если 若, all every each, some several, always, sometimes, often usually, rarely seldom
@@ -54,7 +62,8 @@ DIRECTIONS = _synonyms("""
     leave+ allow allows allowed permit permits permitted, leave- forbid forbids forbidden prohibit prohibits
         prohibited ban bans banned,
     duty+ mandatory compulsory required obligatory, duty- optional voluntary,
-    consent+ accept accepts accepted approve approves approved, consent- reject rejects rejected denied refused,
+    consent+ accept accepts accepted approve approves approved, consent- reject rejects rejected
+        denied refused,
     scope+ include includes included, scope- exclude excludes excluded,
     result+ win wins won, result- lose loses lost, truth+ true, truth- false,
     side+ inside internal, side- outside external,
@@ -107,6 +116,12 @@ MONTHS = _synonyms("""
     12 december dec dezember decembre diciembre декабря
 """)
 WEEKDAYS = _set("monday tuesday wednesday thursday friday saturday sunday")
+
+REPLIES = _set("""
+    yes no yeah nope correct incorrect true false indeed certainly absolutely exactly maybe
+    ja nein oui non si да нет نعم لا 是 是的 不 不是 否 对 可以 不可 没有
+""")
+"""Words that answer a question without repeating any of it."""
 
 PRONOUNS = _set("it its he his him she her they their them this these that those such both former latter")
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA, Indel
 
 from fullcite.text.lexicon import NEGATING_PREFIXES, OPPOSED_PREFIXES
-from fullcite.text.terms import Kind, Term, read_terms
+from fullcite.text.terms import Kind, Term, Tokens, read_terms, tokenise
 from fullcite.text.words import squeeze
 
 _AMBIGUOUS_DATE = re.compile(r"[-/.]\d\d?[-/.]\d{4}")
+_ENDING = re.compile(r"(?<=..)(?:ing|ed|es|e|s)$")
 _NEAR = 2
 """How many content words may stand between a term and the shared words that fix its place."""
 
@@ -32,9 +33,13 @@ class Difference(NamedTuple):
 
 def differences(left: str, right: str) -> list[Difference]:
     """Line up the words of two texts and list what differs, other than spelling, typos and stop words."""
-    found = _compare(read_terms(left), read_terms(right))
+    ours, theirs = tokenise(left), tokenise(right)
+    _unswap_letters(ours, theirs)
+    if ours.folded == theirs.folded:
+        return []
+    found = _compare(read_terms(ours), read_terms(theirs))
     if found and _AMBIGUOUS_DATE.search(f"{left} {right}"):
-        month_first = _compare(read_terms(left, day_first=False), read_terms(right, day_first=False))
+        month_first = _compare(read_terms(ours, day_first=False), read_terms(theirs, day_first=False))
         return min(found, month_first, key=len)
     return found
 
@@ -51,6 +56,15 @@ def negates(text: str) -> bool:
 def numbers(text: str) -> set[str]:
     """The values of a text's numbers and date parts, such as "25", "2024" and "month 03"."""
     return {value for kind, value, _ in read_terms(text) if kind in ("number", "date")}
+
+
+def _unswap_letters(left: Tokens, right: Tokens) -> None:
+    """Respell "Jaunary" on the left as "January", if the right has that, so that it is read as a month."""
+    only_right = {"".join(sorted(word)): word for word in set(right.folded).difference(left.folded)}
+    for word in set(left.folded).difference(right.folded):
+        other = only_right.get("".join(sorted(word)))
+        if other and len(word) > 3 and word.isascii() and word.isalpha() and OSA.distance(word, other) == 1:
+            left.folded[left.folded.index(word)] = other
 
 
 def _compare(left: list[Term], right: list[Term]) -> list[Difference]:
@@ -70,7 +84,7 @@ def _compare_gap(left: list[Term], right: list[Term], opened: bool, closed: bool
     """Compare the terms between two shared words. At either end of the texts there is only one of those."""
     if _letters(left) == _letters(right) and all(term[0] != "number" for term in left + right):
         return  # Only the spacing differs.
-    _remove_typos(left, right)
+    _remove_respellings(left, right)
     left, right = _content(left), _content(right)
     if closed and not opened:
         left, right = left[::-1], right[::-1]
@@ -108,20 +122,23 @@ def _content(terms: list[Term]) -> list[Term]:
     return [term for term in terms if term[0] or (len(term[2]) > 1 and term[2].isupper())]
 
 
-def _remove_typos(left: list[Term], right: list[Term]) -> None:
+def _remove_respellings(left: list[Term], right: list[Term]) -> None:
     for term in left[:20]:
         for other in right[:20]:
-            if _is_typo(term, other):
+            if _is_respelling(term, other):
                 left.remove(term)
                 right.remove(other)
                 break
 
 
-def _is_typo(left: Term, right: Term) -> bool:
-    if abs(len(left[2]) - len(right[2])) > 3:
+def _is_respelling(left: Term, right: Term) -> bool:
+    """Whether two terms are one word, but for its ending or a typo."""
+    if abs(len(left[2]) - len(right[2])) > 4:
         return False
     kinds = {left[0], right[0]}
     one, other = squeeze(left[2]), squeeze(right[2])
+    if "word" in kinds and _ENDING.sub("", one) == _ENDING.sub("", other):
+        return True
     # Two words that are both in the lexicon are two words, however alike.
     if not (kinds & {"word", "name"} and one.isalpha() and other.isalpha()) or OSA.distance(one, other) > 1:
         return False

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fullcite.text import lexicon
 from fullcite.text.words import LETTERS, UNSPACED, blank_markup, compiled, fold, root, squeeze
@@ -40,13 +40,22 @@ _IN_CONTEXT = {*_CONTRACTED, *lexicon.NUMBER_WORDS, *lexicon.SCALES, *lexicon.MO
 _IN_CONTEXT |= {*lexicon.UNITS_AFTER_A_NUMBER, "月"}
 
 
-def read_terms(text: str, *, day_first: bool = True) -> list[Term]:
+class Tokens(NamedTuple):
+    written: list[str]
+    folded: list[str]
+
+
+def tokenise(text: str) -> Tokens:
+    written = compiled(_TOKEN).findall(blank_markup(text))
+    return Tokens(written, [token.lower() if token.isascii() else fold(token) for token in written])
+
+
+def read_terms(text: str | Tokens, *, day_first: bool = True) -> list[Term]:
     """The terms of a text, in order, except that a date reads year, month, day and "$5" reads "5 $".
 
     `day_first` settles a date such as 3/4/2024.
     """
-    written = compiled(_TOKEN).findall(blank_markup(text))
-    folded = [token.lower() if token.isascii() else fold(token) for token in written]
+    written, folded = tokenise(text) if isinstance(text, str) else text
     terms: list[Term] = []
     at = 0
     while at < len(written):
@@ -62,7 +71,7 @@ def read_terms(text: str, *, day_first: bool = True) -> list[Term]:
 def _word(word: str, written: str) -> Term:
     if known := _KNOWN.get(word):
         return (*known, written)
-    return ("word" if written.islower() or written == written.lower() else "name", root(word), written)
+    return ("word" if written == written.lower() else "name", root(word), written)
 
 
 def _read_in_context(
@@ -78,10 +87,8 @@ def _read_in_context(
     elif (word, following) == ("per", "cent"):
         terms.append(("unit", "%", "per cent"))
         return at + 2
-    elif (word, following) == ("not", "only") or (token == "No" and following[:1].isdigit()):
-        terms.append((None, "not" if word == "not" else word, token))
-    elif word == "no" and following[:1].isdigit():
-        terms.append((None, word, token))
+    elif (word, following) == ("not", "only") or (word == "no" and following[:1].isdigit()):
+        terms.append((None, f"{word}.", token))
     elif word == "月" and after_number:
         _, month, digits = terms.pop()
         terms.append(("date", f"month {month:0>2}", digits + token))

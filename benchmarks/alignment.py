@@ -1,0 +1,115 @@
+"""Quote alignment against its peers: `python -m benchmarks.alignment DATA_FOLDER`.
+
+The peers are in requirements.txt. Each system starts from plain strings for every quote.
+"""
+
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean
+
+import cite_right
+from langextract.core.data import Extraction
+from langextract.core.tokenizer import UnicodeTokenizer
+from langextract.resolver import Resolver
+from rapidfuzz import fuzz
+
+from benchmarks.common import Row, print_table, read_rows, span_f1, spans_of
+from fullcite import align
+from fullcite.types.source import Span
+
+Result = tuple[list[Span], bool]
+"""The spans found, and whether the quote was reported as altered."""
+Place = tuple[int, int] | None
+
+
+def fullcite(row: Row, rule: str = "edit") -> Result:
+    sources = [{"id": doc["id"], "text": doc["text"]} for doc in row["documents"]]
+    found = align(row["quote"], sources, row.get("cited_doc_id"), rule=rule)
+    return (spans_of(found.citations), found.altered) if found else ([], False)
+
+
+def rapidfuzz(row: Row, text: str) -> Place:
+    found = fuzz.partial_ratio_alignment(row["quote"], text, score_cutoff=80)
+    return (found.dest_start, found.dest_end) if found else None
+
+
+def langextract(row: Row, text: str) -> Place:
+    options = {"tokenizer_inst": UnicodeTokenizer()} if row["lang"] == "zh" else {}
+    [found] = Resolver().align(
+        [Extraction("quote", row["quote"])], text, 0, 0, accept_match_lesser=False, **options
+    )
+    return (found.char_interval.start_pos, found.char_interval.end_pos) if found.char_interval else None
+
+
+def citeright(row: Row, text: str) -> Place:
+    results = cite_right.align_citations(row["quote"], [text], config=cite_right.CitationConfig(top_k=1))
+    cited = [result.citations[0] for result in results if result.status == "supported"]
+    return (min(c.char_start for c in cited), max(c.char_end for c in cited)) if cited else None
+
+
+def in_each_document(peer: Callable[[Row, str], Place]) -> Callable[[Row], Result]:
+    """Let a peer try the cited document, then the others, as FullCite does."""
+
+    def run(row: Row) -> Result:
+        for doc in sorted(row["documents"], key=lambda doc: doc["id"] != row["cited_doc_id"]):
+            if place := peer(row, doc["text"]):
+                return [Span(doc["id"], place[0], min(place[1], len(doc["text"])))], False
+        return [], False
+
+    return run
+
+
+def is_right(row: Row, spans: list[Span], altered: bool) -> bool:
+    match row["kind"]:
+        case "absent":
+            return not spans
+        case "number" | "negation":
+            return altered or not spans
+        case _:
+            return not altered and span_f1(row, spans) >= 0.95
+
+
+def main(data: Path) -> None:
+    systems = {
+        "FullCite": fullcite,
+        'FullCite, rule="jaccard"': lambda row: fullcite(row, "jaccard"),
+        "rapidfuzz": in_each_document(rapidfuzz),
+        "cite-right": in_each_document(citeright),
+        "langextract": in_each_document(langextract),
+    }
+    real = read_rows(data / "quotes/spectrum.jsonl")
+    rows = read_rows(data / "quotes/drift.jsonl")
+    table = []
+    for name, system in systems.items():
+        # Imports and pattern compiling happen once in a process, so they are done on other rows first.
+        for row in real[:10]:
+            system(row | {"cited_doc_id": None})
+        started = time.process_time()
+        results = [system(row) for row in rows]
+        seconds = time.process_time() - started
+        right = defaultdict(list)
+        for row, result in zip(rows, results, strict=True):
+            right[row["kind"]].append(is_right(row, *result))
+        shares = {kind: float(mean(marks)) for kind, marks in right.items()}
+        worst = min(shares, key=shares.__getitem__)
+        table.append(
+            [name, mean(shares.values()), f"{shares[worst]:.3f} ({worst})", 1000 * seconds / len(rows)]
+        )
+    print_table(["system", "right", "worst kind", "ms per quote"], table)
+
+    outcomes = Counter()
+    for row in real:
+        spans, altered = fullcite(row)
+        outcomes[row["match"], "altered" if altered else "found" if spans else "not found"] += 1
+    header = ["real quotes", "found", "altered", "not found"]
+    print()
+    print_table(
+        header, [[kind, *(outcomes[kind, o] for o in header[1:])] for kind in ("exact", "normalised", "none")]
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,135 @@
+"""Attribution against its peers: `python -m benchmarks.attribution DATA_FOLDER [PART] [EVERY]`.
+
+PART is one of the functions in `PARTS`; the default, "lexical", runs no model. EVERY keeps each so-manyth row.
+The peers are in requirements.txt.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from benchmarks.common import Row, document_f1, print_table, read_rows, sources_of, span_f1, spans_of
+from fullcite import cite
+from fullcite.text.sentences import split_sentences
+from fullcite.types.source import Span
+
+FILES = ("clapnq", "quotesum", "spectrum", "wice")
+LANGUAGES = ("xquad_en", "xquad_de", "xquad_ru", "xquad_ar", "xquad_zh", "cmrc2018")
+System = Callable[[Row], list[Span]]
+
+
+def fullcite(row: Row, **options: Any) -> list[Span]:
+    return spans_of(cite(row["claim"], sources_of(row), row["question"], **options).citations)
+
+
+def citeright(row: Row, **options: Any) -> list[Span]:
+    import cite_right
+
+    documents = [cite_right.SourceDocument(id=doc["id"], text=doc["text"]) for doc in row["documents"]]
+    results = cite_right.align_citations(
+        row["claim"], documents, config=cite_right.CitationConfig(top_k=1), **options
+    )
+    return [Span(c.source_id, c.char_start, c.char_end) for result in results for c in result.citations]
+
+
+def best_bm25_sentence(row: Row) -> list[Span]:
+    import bm25s
+    import Stemmer
+
+    tokenise = partial(
+        bm25s.tokenize, stemmer=Stemmer.Stemmer("english"), show_progress=False, return_ids=False
+    )
+    texts = {doc["id"]: doc["text"] for doc in row["documents"]}
+    spans = [Span(name, *span) for name, text in texts.items() for span in split_sentences(text)]
+    index = bm25s.BM25()
+    index.index(tokenise([texts[name][start:end] for name, start, end in spans]), show_progress=False)
+    claims = tokenise([row["claim"][start:end] for start, end in split_sentences(row["claim"])])
+    return [spans[index.get_scores(words).argmax()] for words in claims if words]
+
+
+def compare(systems: dict[str, System], files: dict[str, list[Row]]) -> None:
+    table = []
+    for name, system in systems.items():
+        system(next(iter(files.values()))[-1])  # Imports and models load here.
+        scores, documents, seconds = [], [], 0.0
+        for rows in files.values():
+            started = time.process_time()
+            results = [system(row) for row in rows]
+            seconds += time.process_time() - started
+            scores.append(mean(map(span_f1, rows, results)))
+            documents.append(mean(map(document_f1, rows, results)))
+        count = sum(map(len, files.values()))
+        table.append([name, *scores, mean(scores), mean(documents), count, 1000 * seconds / count])
+    print_table(["span F1", *files, "mean", "document F1", "rows", "ms per row"], table)
+
+
+def claims(data: Path, every: int) -> dict[str, list[Row]]:
+    return {file: read_rows(data / f"attribution/{file}.jsonl")[::every] for file in FILES}
+
+
+def questions(data: Path, file: str, every: int) -> list[Row]:
+    """Rows whose claim is the question, as a statement, followed by the answer."""
+    return [
+        row | {"claim": f"{row['question'].strip().rstrip('?？؟.。')} {row['answers'][0]}", "question": None}
+        for row in read_rows(data / f"qa/{file}.jsonl")[::every]
+    ]
+
+
+def lexical(data: Path, every: int) -> None:
+    systems = {
+        "FullCite": partial(fullcite, verifier=None),
+        "cite-right": citeright,
+        "BM25": best_bm25_sentence,
+    }
+    compare(systems, claims(data, every))
+
+
+def reranked(data: Path, every: int) -> None:
+    compare({"FullCite, reranker": partial(fullcite, verifier=None, reranker=True)}, claims(data, every))
+
+
+def neural_peer(data: Path, every: int) -> None:
+    from cite_right import SentenceTransformerEmbedder
+
+    embedder = SentenceTransformerEmbedder("sentence-transformers/all-MiniLM-L6-v2")
+    systems = {"FullCite, reranker": partial(fullcite, verifier=None, reranker=True)}
+    compare(systems | {"cite-right, MiniLM": partial(citeright, embedder=embedder)}, claims(data, every))
+
+
+def defaults(data: Path, every: int) -> None:
+    systems = {
+        "FullCite, reranker": partial(fullcite, verifier=None, reranker=True),
+        "FullCite, defaults": fullcite,
+    }
+    compare(systems, claims(data, every))
+
+
+def languages(data: Path, every: int) -> None:
+    systems = {"FullCite": partial(fullcite, verifier=None), "cite-right": citeright}
+    compare(systems, {file: questions(data, file, every) for file in LANGUAGES})
+
+
+def across_languages(data: Path, every: int) -> None:
+    """English claims against the translated sources."""
+    english = {row["id"].split("-")[-1]: row["claim"] for row in questions(data, "xquad_en", 1)}
+    files = {
+        file: [row | {"claim": english[row["id"].split("-")[-1]]} for row in questions(data, file, every)]
+        for file in LANGUAGES[1:5]
+    }
+    compare(
+        {f"FullCite, reranker={on}": partial(fullcite, verifier=None, reranker=on) for on in (False, True)},
+        files,
+    )
+
+
+PARTS = {
+    part.__name__: part for part in (lexical, reranked, neural_peer, defaults, languages, across_languages)
+}
+
+if __name__ == "__main__":
+    folder, part, every = [*sys.argv[1:], *["lexical", "1"][len(sys.argv) - 2 :]]
+    PARTS[part](Path(folder), int(every))
