@@ -1,0 +1,140 @@
+"""Cites a response that something else wrote, with no second generation."""
+
+import asyncio
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from llama_index.core.agent.workflow import AgentOutput
+from llama_index.core.base.llms.types import CitableBlock, TextBlock
+from llama_index.core.base.response.schema import AsyncStreamingResponse, Response, StreamingResponse
+from llama_index.core.chat_engine.types import AgentChatResponse, StreamingAgentChatResponse
+from llama_index.core.schema import BaseNode, NodeWithScore, TextNode
+from llama_index.core.storage.docstore import BaseDocumentStore
+
+from fullcite import CitedAnswer, Citer, InputError
+from fullcite.generation.servers.fields import Server
+from fullcite.rendering.marked import unmark
+from llamaindex_fullcite.model import to_model
+from llamaindex_fullcite.nodes import ANSWER_KEY, Passage, read_nodes, with_text
+from llamaindex_fullcite.results import tool_outputs
+from llamaindex_fullcite.writer import CLAIMS_KEY, ResponseWriter
+
+_SOURCE_LABEL = re.compile(r"Source (\d+):\n")
+
+
+def cite_response(
+    response: object,
+    question: str | None = None,
+    *,
+    llm: Any = None,
+    server: Server | None = None,
+    keep_metadata: Collection[str] = (),
+    docstore: BaseDocumentStore | None = None,
+    **citer_options: Any,
+) -> Response:
+    """A new `Response` with the same words, their markers and flags, and the cited nodes first.
+
+    Args:
+        response: A query's or a chat's response, checked against its `source_nodes`; or an agent's
+            output, checked against what its tools returned. A stream is read to its end.
+        question: What was asked. It helps to check short answers.
+        llm: Only needed for `verifier="llm"`.
+    """
+    citer = Citer(to_model(llm, server), **citer_options)
+    text, passages = _read(_finished(response), docstore)
+    answer = citer.cite(text, [passage.source for passage in passages], question)
+    return _written(response, answer, passages, keep_metadata)
+
+
+async def acite_response(
+    response: object,
+    question: str | None = None,
+    *,
+    llm: Any = None,
+    server: Server | None = None,
+    keep_metadata: Collection[str] = (),
+    docstore: BaseDocumentStore | None = None,
+    **citer_options: Any,
+) -> Response:
+    """`cite_response`, for async code and async streams."""
+    citer = Citer(to_model(llm, server), **citer_options)
+    if isinstance(response, AsyncStreamingResponse):
+        response = await response.get_response()
+    elif isinstance(response, StreamingAgentChatResponse) and response.achat_stream:
+        async for _ in response.async_response_gen():
+            pass
+    else:
+        response = await asyncio.to_thread(_finished, response)
+    text, passages = await asyncio.to_thread(_read, response, docstore)
+    answer = await citer.acite(text, [passage.source for passage in passages], question)
+    return _written(response, answer, passages, keep_metadata)
+
+
+def _finished(response: object) -> object:
+    is_chat = isinstance(response, StreamingAgentChatResponse)
+    if isinstance(response, AsyncStreamingResponse) or (is_chat and getattr(response, "achat_stream", None)):
+        raise InputError("This is an async stream. Use `await acite_response(response)`.")
+    if isinstance(response, StreamingAgentChatResponse):
+        for _ in response.response_gen:
+            pass
+    return response.get_response() if isinstance(response, StreamingResponse) else response
+
+
+def _read(response: object, docstore: BaseDocumentStore | None) -> tuple[str, list[Passage]]:
+    text: str | None
+    if isinstance(response, AgentOutput):
+        # Each tool result has a numbering of its own, so the agent's markers name nothing for certain.
+        text = unmark(str(response))
+        found = [item for output in tool_outputs(response) for item in _nodes_in(output)]
+        nodes = list({(item.node_id, item.get_content()): item for item in found}.values())
+    elif isinstance(response, Response | AgentChatResponse | StreamingAgentChatResponse):
+        text, nodes = response.response, _unlabelled(response.source_nodes)
+    else:
+        raise InputError(
+            f"A {type(response).__name__} cannot be cited. Give a query's or a chat's response, or an "
+            "agent's output. For plain text, build Response(text, source_nodes)."
+        )
+    if not text or not text.strip():
+        raise InputError(
+            "The response has no text. If you read its stream yourself, cite Response(text, source_nodes)."
+        )
+    return text, read_nodes(nodes, docstore=docstore)
+
+
+def _nodes_in(output: object) -> Iterator[NodeWithScore]:
+    """The evidence in a tool's result. For a query engine that is its nodes, never its model's words."""
+    if isinstance(output, NodeWithScore):
+        yield output
+    elif isinstance(output, BaseNode):
+        yield NodeWithScore(node=output)
+    elif isinstance(nodes := getattr(output, "source_nodes", None), list):
+        yield from _unlabelled(nodes)
+    elif isinstance(output, list | tuple):
+        for item in output:
+            yield from _nodes_in(item)
+    elif isinstance(output, CitableBlock):
+        text = "\n".join(block.text for block in output.content if isinstance(block, TextBlock))
+        yield NodeWithScore(
+            node=TextNode(text=text, metadata={"title": output.title, "source": output.source})
+        )
+    elif output is not None:
+        yield NodeWithScore(node=TextNode(text=output.text if isinstance(output, TextBlock) else str(output)))
+
+
+def _unlabelled(nodes: Sequence[NodeWithScore]) -> list[NodeWithScore]:
+    """Without the "Source 1:" that `CitationQueryEngine` puts first, which is not the document's text."""
+    labels = [_SOURCE_LABEL.match(item.get_content()) for item in nodes]
+    if not all(label and label[1] == str(number) for number, label in enumerate(labels, 1)):
+        return list(nodes)
+    return [with_text(item, item.get_content().partition("\n")[2]) for item in nodes]
+
+
+def _written(
+    response: object, answer: CitedAnswer, passages: list[Passage], keep_metadata: Collection[str]
+) -> Response:
+    cited = ResponseWriter(passages, keep_metadata).whole(answer)
+    own = getattr(response, "metadata", None) or {}
+    kept = {key: value for key, value in own.items() if key not in (ANSWER_KEY, CLAIMS_KEY)}
+    cited.metadata = {**(cited.metadata or {}), **kept}
+    return cited

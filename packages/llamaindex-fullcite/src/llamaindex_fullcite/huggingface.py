@@ -1,0 +1,66 @@
+"""Runs FullCite's constrained decoder on the weights that a `HuggingFaceLLM` has loaded."""
+
+from collections.abc import AsyncIterator, Generator, Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+from llama_index.core.llms import ChatMessage, ChatResponse
+from llama_index.core.llms.callbacks import llm_chat_callback
+
+from fullcite.generation.local.model import LocalModel
+from fullcite.generation.models import in_thread
+from fullcite.types.model import Chunk, ModelInfo, Request
+from llamaindex_fullcite.messages import to_chat_messages
+from llamaindex_fullcite.servers import is_a
+
+_SAMPLING = ("temperature", "top_p", "top_k", "repetition_penalty")
+
+
+def can_steer(llm: Any) -> bool:
+    """The decoder writes prompts with the tokenizer's chat template, so it must be the one in use."""
+    return (
+        is_a(llm, "HuggingFaceLLM")
+        and bool(llm._tokenizer.chat_template)
+        and getattr(llm.messages_to_prompt, "__name__", None) == "_tokenizer_messages_to_prompt"
+    )
+
+
+class HuggingFaceModel:
+    """A `LocalModel` whose calls reach the LLM's callbacks and instrumentation."""
+
+    def __init__(self, llm: Any) -> None:
+        self._llm = llm
+        # As in `model.generate`, the call's settings override those that came with the weights.
+        given = {**llm._model.generation_config.to_dict(), **llm.generate_kwargs}
+        sampling = {name: given[name] for name in _SAMPLING if given.get(name) is not None}
+        sampling["temperature"] = sampling.get("temperature", 1.0) if given.get("do_sample") else 0.0
+        self._local = LocalModel(
+            (llm._model, llm._tokenizer),
+            max_tokens=llm.max_new_tokens,
+            stop_tokens=llm.stopping_ids,
+            **sampling,
+        )
+
+    @property
+    def info(self) -> ModelInfo:
+        return self._local.info
+
+    def warm_up(self) -> None:
+        self._local.warm_up()
+
+    def generate(self, request: Request) -> Generator[Chunk, None, None]:
+        @llm_chat_callback()  # type: ignore[untyped-decorator]
+        def stream_chat(llm: Any, messages: Sequence[ChatMessage]) -> Iterator[ChatResponse]:
+            text = ""
+            with closing(self._local.generate(request)) as chunks:
+                for chunk in chunks:
+                    text += chunk.text
+                    message = ChatMessage(text, role="assistant")
+                    yield ChatResponse(message=message, delta=chunk.text, raw=chunk)
+
+        with closing(stream_chat(self._llm, to_chat_messages(request.messages))) as replies:
+            for reply in replies:
+                yield reply.raw
+
+    def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
+        return in_thread(self.generate(request))

@@ -1,0 +1,103 @@
+"""Reads the citations back from whatever LlamaIndex returned."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
+from llama_index.core.base.llms.types import CitationBlock, TextBlock
+from llama_index.core.base.response.schema import AsyncStreamingResponse, Response, StreamingResponse
+from llama_index.core.chat_engine.types import AgentChatResponse, StreamingAgentChatResponse
+from llama_index.core.tools import ToolOutput
+
+from fullcite.rendering.marked import mark
+from fullcite.types.answer import CitedAnswer
+from fullcite.types.errors import InputError
+from llamaindex_fullcite.nodes import ANSWER_KEY
+from llamaindex_fullcite.writer import CLAIMS_KEY
+
+
+def get_cited_answer(response: object) -> CitedAnswer:
+    """The `CitedAnswer` in a query's or a chat's response, or in a tool's output. Read a stream first.
+
+    For an agent's output it is the answer that its tool gave. `cite_response` cites the agent's own words.
+    """
+    if isinstance(response, CitedAnswer):
+        return response
+    answers = list(_answers_in(response))
+    if len(answers) > 1:
+        raise InputError(
+            f"The agent's tools gave {len(answers)} cited answers. Call get_cited_answer on each of its "
+            "`tool_calls`, or cite the agent's own words with `cite_response`."
+        )
+    if not answers:
+        raise InputError(
+            f"This {type(response).__name__} holds no cited answer. Get it from FullCiteSynthesizer, "
+            "FullCiteQueryEngine or FullCiteChatEngine, or cite it now with `cite_response`."
+        )
+    return answers[0]
+
+
+def to_citation_blocks(response: object) -> list[CitationBlock]:
+    """One block for each citation of each claim, from anything that `get_cited_answer` takes."""
+    marked = mark(get_cited_answer(response))
+    blocks = []
+    for number, citation, _, start, end in marked.marks:
+        source = marked.sources[number - 1]
+        location = {"number": number, "claim_start": start, "claim_end": end}
+        location |= {"start": citation.start, "end": citation.end}
+        if source.parent_start is not None:
+            location["document_start"] = source.parent_start + citation.start
+            location["document_end"] = source.parent_start + citation.end
+        if isinstance(source.page, int):
+            location["page"] = source.page
+        blocks.append(
+            CitationBlock(
+                cited_content=TextBlock(text=citation.snippet),
+                source=source.url or source.id,
+                title=source.title or source.id,
+                additional_location_info=location,
+            )
+        )
+    return blocks
+
+
+def tool_outputs(output: AgentOutput) -> list[Any]:
+    """What the tools of an agent's run returned, failures aside."""
+    # An agent lists its results among `tool_calls`, but after a `return_direct` tool only `raw` has one.
+    results = [call.tool_output for call in output.tool_calls if isinstance(call, ToolCallResult)]
+    if not results and output.tool_calls:
+        return [output.raw]
+    return [result.raw_output for result in results if not result.is_error]
+
+
+def _answers_in(holder: object) -> Iterator[CitedAnswer]:
+    if isinstance(holder, ToolCallResult):
+        yield from _answers_in(holder.tool_output)
+    elif isinstance(holder, ToolOutput):
+        yield from _answers_in(holder.raw_output)
+    elif isinstance(holder, AgentOutput):
+        for output in tool_outputs(holder):
+            yield from _answers_in(output)
+    elif isinstance(holder, AgentChatResponse | StreamingAgentChatResponse):
+        in_tools = [answer for output in holder.sources for answer in _answers_in(output)]
+        yield from in_tools or _stored_in(holder, holder.response)
+    elif isinstance(holder, StreamingResponse | AsyncStreamingResponse):
+        yield from _stored_in(holder, holder.response_txt)
+    elif isinstance(holder, Response):
+        yield from _stored_in(holder, holder.response)
+
+
+def _stored_in(response: Any, text: str | None) -> Iterator[CitedAnswer]:
+    metadata = getattr(response, "metadata", None) or {}
+    if ANSWER_KEY in metadata:
+        yield CitedAnswer.model_validate(metadata[ANSWER_KEY])
+    elif CLAIMS_KEY in metadata:
+        raise InputError(
+            "The stream has not run to its end, so there is no whole answer. Read it first. "
+            f"The claims checked so far are in metadata[{CLAIMS_KEY!r}]."
+        )
+    elif response.source_nodes and (stored := response.source_nodes[0].metadata.get(ANSWER_KEY)):
+        answer = CitedAnswer.model_validate(stored)
+        # Routers and sub-question engines pass on the nodes of answers that they have rewritten.
+        if (text or "").strip().endswith(mark(answer).text.strip()):
+            yield answer

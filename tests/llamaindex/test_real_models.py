@@ -1,0 +1,101 @@
+"""A real splitter and vector store, with a real model in this process and behind a real server."""
+
+import pytest
+from llama_index.core import Document
+from llama_index.core.callbacks import CallbackManager, TokenCountingHandler
+from llama_index.core.node_parser import SentenceSplitter
+from llama_index.llms.openai_like import OpenAILike
+
+from llamaindex_fullcite import FullCiteChatEngine, FullCiteQueryEngine, get_cited_answer
+from tests.llamaindex.parts import HOTELS, LEAVE, QUESTION, index_of
+
+pytestmark = pytest.mark.model
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TEXT = f"{HOTELS} Book them through the travel desk.\n\n\n{LEAVE} Unused days lapse in March."
+
+
+@pytest.fixture(scope="module")
+def index():
+    return index_of(Document(text=TEXT), transformations=[SentenceSplitter(chunk_size=20, chunk_overlap=0)])
+
+
+def check_cited(response):
+    answer = get_cited_answer(response)
+    assert answer.citations, answer.raw_output
+    assert "[1]" in str(response)
+    assert "doc_id" not in str(response)
+    for span in response.source_nodes[0].metadata["cited_spans"]:
+        assert TEXT[span["document_start"] : span["document_end"]] == span["snippet"]
+    assert LEAVE in response.source_nodes[0].text
+    return answer
+
+
+def served(url, **fields):
+    return OpenAILike(
+        model="m", api_base=url, api_key="k", **{"is_chat_model": True, "max_tokens": 40, **fields}
+    )
+
+
+@pytest.mark.parametrize(("server", "strategy"), [("llama.cpp", "constrained"), (None, "posthoc")])
+async def test_openai_like_on_llama_server(index, llama_server, server, strategy):
+    def engine(**options):
+        return FullCiteQueryEngine.from_args(
+            index,
+            served(llama_server),
+            server=server,
+            strategy=strategy,
+            verifier=None,
+            max_attempts=1,
+            **options,
+        )
+
+    whole = engine().query(QUESTION)
+    assert check_cited(whole).usage.input_tokens > 100
+    stream = await engine(streaming=True).aquery(QUESTION)
+    assert "".join([part async for part in stream.async_response_gen()]) == str(whole)
+
+
+def test_llama_server_obeys_the_schema(index, llama_server):
+    engine = FullCiteQueryEngine.from_args(
+        index, served(llama_server), server="openai", strategy="pointer", verifier=None, max_attempts=1
+    )
+    assert get_cited_answer(engine.query(QUESTION)).raw_output.lstrip("{ \n").startswith('"sentences"')
+
+
+def test_the_completion_endpoint_takes_the_grammar(index, llama_server):
+    llm = served(llama_server, is_chat_model=False)
+    engine = FullCiteQueryEngine.from_args(index, llm, server="llama.cpp", verifier=None, streaming=True)
+    answer = get_cited_answer(engine.query(QUESTION).get_response())
+    assert answer.raw_output.strip()
+    assert answer.strategy == engine.citer.strategy
+
+
+def test_chat_on_llama_server(index, llama_server):
+    engine = FullCiteChatEngine(index.as_retriever(), served(llama_server), verifier=None, max_attempts=1)
+    check_cited(engine.chat(QUESTION))
+    response = engine.stream_chat("When do unused days lapse?")
+    assert "".join(response.response_gen) == engine.chat_history[3].content
+
+
+async def test_huggingface_llm_is_constrained_and_reaches_its_callbacks(index):
+    from llama_index.llms.huggingface import HuggingFaceLLM
+
+    from fullcite import hub
+
+    model, tokenizer, _ = hub.load(MODEL, "AutoModelForCausalLM")
+    tokens = TokenCountingHandler(tokenizer=str.split)
+    llm = HuggingFaceLLM(model=model, tokenizer=tokenizer, max_new_tokens=60)
+    options = {"verifier": None, "max_attempts": 1, "callback_manager": CallbackManager([tokens])}
+    whole = FullCiteQueryEngine.from_args(index, llm, **options).query(QUESTION)
+    answer = check_cited(whole)
+    assert (answer.strategy, answer.citations[0].method) == ("constrained", "exact")
+    assert answer.raw_output in tokens.llm_token_counts[0].completion
+
+    stream = await FullCiteQueryEngine.from_args(index, llm, streaming=True, **options).aquery(QUESTION)
+    assert str(await stream.get_response()) == str(whole)
+
+
+def test_a_hub_name(index):
+    engine = FullCiteQueryEngine.from_args(index, MODEL, verifier=None, max_attempts=1)
+    assert check_cited(engine.query(QUESTION)).strategy == "constrained"
