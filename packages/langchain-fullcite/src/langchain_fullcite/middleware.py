@@ -1,0 +1,153 @@
+"""Cites the final answer of a `create_agent` agent from its tool results."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.documents import Document
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.runnables import ensure_config
+
+from fullcite import CitedAnswer, Citer
+from fullcite.generation.servers.fields import Server
+from fullcite.rendering.marked import mark, unmark
+from fullcite.types.model import Message
+from langchain_fullcite.documents import as_document, to_sources
+from langchain_fullcite.model import finish_reason, for_run, to_model
+from langchain_fullcite.outputs import REPORT_KEY, Block, annotations, around_text, names, report
+
+try:
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+except ModuleNotFoundError as error:
+    raise ImportError(
+        "FullCiteMiddleware needs the `langchain` package. Install langchain-fullcite with its extra `agents`."
+    ) from error
+
+
+class FullCiteMiddleware(AgentMiddleware):
+    """Adds markers, flags and citation annotations to an agent's final answer. Nothing is generated twice.
+
+    A tool's sources are the Documents in its artifact or, failing that, its text. Tool calls, structured
+    responses and conversations with no sources are left alone.
+
+    Args:
+        tool_names: The tools whose results are sources. By default, all.
+        refuse: Replace an answer that nothing supports with a refusal.
+        keep_metadata: The keys of the documents' metadata that may go into the answer. By default, none.
+        model: The judge for `verifier="llm"`. By default, the agent's model.
+        server: What serves the judge, as for `FullCiteRunnable`.
+        **cite_options: Those of `fullcite.Citer` that concern checking, such as `verifier`
+            and `on_unsupported`.
+    """
+
+    def __init__(
+        self,
+        *,
+        tool_names: Iterable[str] | None = None,
+        refuse: bool = False,
+        keep_metadata: Iterable[str] = (),
+        model: Any = None,
+        server: Server | None = None,
+        **cite_options: Any,
+    ) -> None:
+        self._tool_names = None if tool_names is None else names(tool_names)
+        self._refuse, self._keep, self._server = refuse, names(keep_metadata), server
+        self._judge = None if model is None else to_model(model, server)
+        self.citer = Citer(self._judge or _model_of_the_agent, **cite_options)
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
+    ) -> ModelResponse:
+        response = handler(_without_markers(request))
+        arguments = self._arguments(request, response)
+        return self._cited(response, self.citer.cite(**arguments)) if arguments else response
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        response = await handler(_without_markers(request))
+        arguments = self._arguments(request, response)
+        return self._cited(response, await self.citer.acite(**arguments)) if arguments else response
+
+    def _arguments(self, request: ModelRequest, response: ModelResponse) -> dict[str, Any] | None:
+        """Those of `Citer.cite`, or None if this response is not to be cited."""
+        message = response.result[-1] if response.result else None
+        if not isinstance(message, AIMessage) or response.structured_response is not None:
+            return None
+        if message.tool_calls or message.invalid_tool_calls or not message.text.strip():
+            return None
+        if not (documents := self._documents(request.messages)):
+            return None
+        asked = (str(m.text) for m in reversed(request.messages) if isinstance(m, HumanMessage))
+        return {
+            "text": str(message.text),
+            "sources": to_sources(documents),
+            "question": next(asked, None),
+            "model": for_run(self._judge or to_model(request.model, self._server), ensure_config(), {}),
+            "refuse": self._refuse,
+        }
+
+    def _documents(self, messages: Sequence[AnyMessage]) -> list[tuple[Document, float | None]]:
+        """Each tool result once, the latest turn's first: a `[1]` in the answer must not mean an old one."""
+        turns: list[list[ToolMessage]] = [[]]
+        for message in messages:
+            if isinstance(message, HumanMessage):
+                turns.append([])
+            elif isinstance(message, ToolMessage) and self._is_source(message):
+                turns[-1].append(message)
+        found: dict[tuple[str, str], tuple[Document, float | None]] = {}
+        for message in (message for turn in reversed(turns) for message in turn):
+            for document, score in _documents_in(message):
+                found.setdefault(
+                    (document.id or repr(document.metadata), document.page_content), (document, score)
+                )
+        return list(found.values())
+
+    def _is_source(self, message: ToolMessage) -> bool:
+        return message.status != "error" and (self._tool_names is None or message.name in self._tool_names)
+
+    def _cited(self, response: ModelResponse, answer: CitedAnswer) -> ModelResponse:
+        *earlier, message = response.result
+        if finish_reason(message) == "length":
+            answer = answer.model_copy(update={"truncated": True})
+        marked = mark(answer)
+        before, texts, after = around_text(message)
+        cited = annotations(marked.marks, marked.sources, self._keep)
+        text = {**texts[0], "text": marked.text, "annotations": [*_own_annotations(texts), *cited]}
+        changes = {
+            "content": [*before, text, *after],
+            "response_metadata": {**message.response_metadata, **report(answer, self._keep)},
+        }
+        return replace(response, result=[*earlier, message.model_copy(update=changes)])
+
+
+def _model_of_the_agent(messages: list[Message]) -> str:
+    """Tells `Citer` that there is a model to judge with. Each call brings the real one."""
+    raise AssertionError("The call brought no model.")
+
+
+def _documents_in(message: ToolMessage) -> list[tuple[Document, float | None]]:
+    artifact = message.artifact
+    if isinstance(artifact, list | tuple) and not artifact:
+        return []  # A search that found nothing, whatever its text says.
+    found = [as_document(item) for item in (artifact if isinstance(artifact, list | tuple) else [artifact])]
+    text = Document(str(message.text), id=message.tool_call_id, metadata={"title": message.name})
+    documents = [item for item in found if item] or [(text, None)]
+    return [(document, score) for document, score in documents if document.page_content.strip()]
+
+
+def _own_annotations(texts: list[Block]) -> list[Block]:
+    """The provider's annotations, less the offsets that the markers have shifted."""
+    own = (annotation for block in texts for annotation in block.get("annotations", ()))
+    return [{key: value for key, value in a.items() if key not in ("start_index", "end_index")} for a in own]
+
+
+def _without_markers(request: ModelRequest) -> ModelRequest:
+    """The model would copy the markers of earlier answers, whose numbers no longer hold."""
+    messages = list(request.messages)
+    for index, message in enumerate(messages):
+        if isinstance(message, AIMessage) and REPORT_KEY in message.response_metadata:
+            before, texts, after = around_text(message)
+            plain = [{**block, "text": unmark(block["text"]), "annotations": []} for block in texts]
+            messages[index] = message.model_copy(update={"content": [*before, *plain, *after]})
+    return request.override(messages=messages)

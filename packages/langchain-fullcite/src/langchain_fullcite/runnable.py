@@ -1,0 +1,247 @@
+"""`Citer` as a Runnable."""
+
+from abc import abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterable, Iterator
+from contextlib import aclosing, closing
+from typing import Any, TypeVar
+from uuid import UUID
+
+from langchain_core.callbacks import AsyncCallbackManagerForChainRun, CallbackManagerForChainRun
+from langchain_core.documents import Document
+from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage, message_chunk_to_message
+from langchain_core.prompts import BasePromptTemplate
+from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
+from pydantic import BaseModel, create_model
+
+from fullcite import CitedAnswer, Citer, InputError
+from fullcite.generation.servers.fields import Server
+from fullcite.types.events import DoneEvent, Event
+from langchain_fullcite.documents import to_sources
+from langchain_fullcite.graph import GraphStream
+from langchain_fullcite.inputs import Prompt, read_request, require
+from langchain_fullcite.model import for_run, to_model
+from langchain_fullcite.outputs import names
+from langchain_fullcite.writer import MessageWriter
+
+Inputs = dict[str, Any]
+Output = TypeVar("Output")
+
+
+class Run:
+    """One question on its way through the core, and the message that is written from it."""
+
+    answer: CitedAnswer
+    """Set once the message is complete."""
+
+    def __init__(
+        self, citer: Citer, arguments: dict[str, Any], writer: MessageWriter, graph: GraphStream | None
+    ) -> None:
+        self._citer, self._arguments, self._writer, self._graph = citer, arguments, writer, graph
+
+    def message(self) -> AIMessage:
+        if self._graph:  # As a chat model does, stream when a graph is listening.
+            return _sum(list(self.chunks()))
+        self.answer = self._citer.answer(**self._arguments)
+        return self._writer.whole(self.answer)
+
+    async def amessage(self) -> AIMessage:
+        if self._graph:
+            return _sum([chunk async for chunk in self.achunks()])
+        self.answer = await self._citer.aanswer(**self._arguments)
+        return self._writer.whole(self.answer)
+
+    def chunks(self) -> Generator[AIMessageChunk, None, None]:
+        try:
+            with closing(self._citer.stream(**self._arguments)) as events:
+                for event in events:
+                    if chunk := self._chunk(event):
+                        yield chunk
+        except Exception:
+            if chunk := self._relayed(self._writer.rest()):
+                yield chunk
+            raise
+
+    async def achunks(self) -> AsyncGenerator[AIMessageChunk, None]:
+        try:
+            async with aclosing(self._citer.astream(**self._arguments)) as events:
+                async for event in events:
+                    if chunk := self._chunk(event):
+                        yield chunk
+        except Exception:
+            if chunk := self._relayed(self._writer.rest()):
+                yield chunk
+            raise
+
+    def _chunk(self, event: Event) -> AIMessageChunk | None:
+        if isinstance(event, DoneEvent):
+            self.answer = event.answer
+        return self._relayed(self._writer.chunk(event))
+
+    def _relayed(self, chunk: AIMessageChunk | None) -> AIMessageChunk | None:
+        if chunk and self._graph:
+            self._graph.send(chunk)
+        return chunk
+
+
+class CitingRunnable(Runnable[Inputs, Output]):
+    """What the three ways of answering share. They differ in the shape of their output."""
+
+    def __init__(
+        self,
+        llm: Any,
+        prompt: Prompt | None = None,
+        *,
+        server: Server | None = None,
+        keep_metadata: Iterable[str] = (),
+        document_prompt: BasePromptTemplate[str] | None = None,
+        document_variable_name: str = "context",
+        **citer_options: Any,
+    ) -> None:
+        if prompt is not None and not isinstance(prompt, BasePromptTemplate):
+            raise InputError(
+                f"`prompt` must be a prompt template, not {type(prompt).__name__}. "
+                "For plain words use `system_prompt` or `instructions`."
+            )
+        if prompt is not None and document_variable_name not in prompt.input_variables:
+            raise InputError(
+                f"The prompt needs the variable {{{document_variable_name}}}, where the sources go. "
+                f"It has {prompt.input_variables}."
+            )
+        self.name = None
+        self.llm, self.prompt = llm, prompt
+        self._model = to_model(llm, server)
+        self.citer = Citer(self._model, **citer_options)
+        self._keep = names(keep_metadata)
+        self._document_prompt, self._context_key = document_prompt, document_variable_name
+
+    @abstractmethod
+    def _whole(self, inputs: Inputs, message: AIMessage, answer: CitedAnswer) -> Output:
+        """The result of `invoke`."""
+
+    @abstractmethod
+    def _part(self, chunk: AIMessageChunk, answer: CitedAnswer | None) -> Iterator[Output]:
+        """What `stream` yields for a chunk. The last chunk comes with the answer."""
+
+    def _opening(self, inputs: Inputs) -> Iterator[Output]:
+        """What `stream` yields before the model is called."""
+        return iter(())
+
+    def _complete(self, inputs: Inputs, config: RunnableConfig) -> Inputs:
+        """The input with its documents."""
+        return inputs
+
+    async def _acomplete(self, inputs: Inputs, config: RunnableConfig) -> Inputs:
+        return inputs
+
+    def invoke(self, input: Inputs, config: RunnableConfig | None = None, **kwargs: Any) -> Output:
+        def answer(inputs: Inputs, run_manager: CallbackManagerForChainRun, config: RunnableConfig) -> Output:
+            inputs = self._complete(inputs, config)
+            run = self._start(inputs, config, run_manager.run_id, kwargs)
+            return self._whole(inputs, run.message(), run.answer)
+
+        return self._call_with_config(answer, input, config)
+
+    async def ainvoke(self, input: Inputs, config: RunnableConfig | None = None, **kwargs: Any) -> Output:
+        async def answer(
+            inputs: Inputs, run_manager: AsyncCallbackManagerForChainRun, config: RunnableConfig
+        ) -> Output:
+            inputs = await self._acomplete(inputs, config)
+            run = self._start(inputs, config, run_manager.run_id, kwargs)
+            return self._whole(inputs, await run.amessage(), run.answer)
+
+        return await self._acall_with_config(answer, input, config)
+
+    def stream(self, input: Inputs, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Output]:
+        def parts(
+            _: Iterator[Inputs], run_manager: CallbackManagerForChainRun, config: RunnableConfig
+        ) -> Iterator[Output]:
+            inputs = self._complete(input, config)
+            run = self._start(inputs, config, run_manager.run_id, kwargs)
+            yield from self._opening(inputs)
+            with closing(run.chunks()) as chunks:
+                for chunk in chunks:
+                    yield from self._part(chunk, run.answer if chunk.chunk_position else None)
+
+        return self._transform_stream_with_config(iter([input]), parts, config)
+
+    def astream(
+        self, input: Inputs, config: RunnableConfig | None = None, **kwargs: Any
+    ) -> AsyncIterator[Output]:
+        async def given() -> AsyncIterator[Inputs]:
+            yield input
+
+        async def parts(
+            _: AsyncIterator[Inputs], run_manager: AsyncCallbackManagerForChainRun, config: RunnableConfig
+        ) -> AsyncIterator[Output]:
+            inputs = await self._acomplete(input, config)
+            run = self._start(inputs, config, run_manager.run_id, kwargs)
+            for part in self._opening(inputs):
+                yield part
+            async with aclosing(run.achunks()) as chunks:
+                async for chunk in chunks:
+                    for part in self._part(chunk, run.answer if chunk.chunk_position else None):
+                        yield part
+
+        return self._atransform_stream_with_config(given(), parts, config)
+
+    def _start(self, inputs: Inputs, config: RunnableConfig, run_id: UUID, kwargs: dict[str, Any]) -> Run:
+        sources = to_sources(require(inputs, self._context_key), self._document_prompt)
+        model = for_run(self._model, config, kwargs)
+        arguments = {
+            "sources": sources,
+            "model": model,
+            **read_request(inputs, self.prompt, self._context_key),
+        }
+        writer = MessageWriter(f"lc_run--{run_id}", model, self._keep)
+        return Run(self.citer, arguments, writer, GraphStream.open(config))
+
+    @property
+    def InputType(self) -> type[Inputs]:
+        return Inputs
+
+    @property
+    def config_specs(self) -> list[ConfigurableFieldSpec]:
+        return self.llm.config_specs if isinstance(self.llm, Runnable) else []
+
+    def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+        return create_model(self.get_name("Input"), **self._input_fields())
+
+    def _input_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"input": (str, ...), "chat_history": (list[AnyMessage], [])}
+        if self.prompt is not None:
+            kinds, optional = self.prompt.input_types, self.prompt.optional_variables
+            fields = {name: (kinds.get(name, str), ...) for name in self.prompt.input_variables}
+            fields |= {name: (kinds.get(name, str), None) for name in optional}
+        return {**fields, self._context_key: (list[Document], ...)}
+
+
+class FullCiteRunnable(CitingRunnable[AIMessage]):
+    """Answers `{"input", "context"}` with an `AIMessage` that has LangChain's standard citation annotations.
+
+    Args:
+        llm: A LangChain model, or anything that `fullcite.Citer` takes, such as a hub name.
+        prompt: Your own template, with a `{context}` variable. Its other variables come from the input.
+            Without one, the input may also have a `chat_history`.
+        server: What serves `llm`, so that a grammar or schema can be sent to it: "openai", "vllm",
+            "sglang", "llama.cpp" or "ollama". Inferred for ChatOllama and for OpenAI's own API.
+        keep_metadata: The keys of the documents' metadata that may go into messages. By default, none.
+        document_prompt: Which metadata the model sees with each document, in place of its title and page.
+        document_variable_name: The key of the documents, in the input and in the prompt.
+        **citer_options: Those of `fullcite.Citer`, such as `verifier` and `on_unsupported`.
+    """
+
+    @property
+    def OutputType(self) -> type[AIMessage]:
+        return AIMessage
+
+    def _whole(self, inputs: Inputs, message: AIMessage, answer: CitedAnswer) -> AIMessage:
+        return message
+
+    def _part(self, chunk: AIMessageChunk, answer: CitedAnswer | None) -> Iterator[AIMessage]:
+        yield chunk
+
+
+def _sum(chunks: list[AIMessageChunk]) -> AIMessage:
+    message = message_chunk_to_message(chunks[0] + chunks[1:])
+    assert isinstance(message, AIMessage)
+    return message
