@@ -64,7 +64,7 @@ class State:
     stopped: bool = False
     marker: Marker | None = None
     resume: int | None = None
-    """The token that a forced marker displaced. It follows the marker, so citing does not derail the answer."""
+    """The token that a forced marker displaced. It follows the marker, so the answer stays on course."""
     prose: str = ""
     """The answer without its markers, as far as the scanner has read it."""
     held: bytes = b""
@@ -110,7 +110,7 @@ class State:
         return state
 
     def steer(self, token: int) -> "State | None":
-        """In prose: the state after `token`, or after the token that takes its place. None if it is banned."""
+        """In prose: the state after `token`, or after the one that takes its place. None if it is banned."""
         grammar = self.grammar
         stops = token in grammar.stop_tokens
         if not grammar.evidence:

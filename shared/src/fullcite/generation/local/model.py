@@ -1,9 +1,9 @@
 """A transformers model in this process, as a `ChatModel`."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Collection, Generator
+from collections.abc import AsyncIterator, Callable, Collection, Generator, Mapping
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from fullcite import hub
 from fullcite.generation.local.sampling import Sampling
@@ -53,6 +53,20 @@ class LocalModel:
         self._stop_tokens = stop_tokens
         self._loading = Lock()
         self._runner: Runner | None = None
+
+    @classmethod
+    def from_generate_kwargs(cls, model: Any, tokenizer: Any, generate_kwargs: Mapping[str, Any]) -> Self:
+        """Sample as `model.generate(**generate_kwargs)` would, as far as this class has the settings."""
+        layers = (model.generation_config.to_dict(), generate_kwargs)
+        given = {name: value for layer in layers for name, value in layer.items() if value is not None}
+        stops = given.get("eos_token_id", [])
+        return cls(
+            (model, tokenizer),
+            max_tokens=given.get("max_new_tokens", 512),
+            temperature=given.get("temperature", 1.0) if given.get("do_sample") else 0.0,
+            stop_tokens=[stops] if isinstance(stops, int) else stops,
+            **{name: given[name] for name in ("top_p", "top_k", "repetition_penalty") if name in given},
+        )
 
     @property
     def info(self) -> ModelInfo:
