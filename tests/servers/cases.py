@@ -1,4 +1,11 @@
-"""Replies that every grammar engine must accept or reject."""
+"""Sources for these tests, and replies that every grammar engine must accept or reject."""
+
+from fullcite import Source
+
+HANDBOOK = [
+    Source(id="leave", text="Staff get 25 days of leave."),
+    Source(id="hotels", text="Hotels are capped at 150 EUR."),
+]
 
 TEXTS = {
     1: "Staff get 25 days of leave. Leave isn't paid out at 3.5 times pay.",
@@ -12,6 +19,12 @@ TEXTS = {
 
 def marker(number, quote):
     return f"{{doc_id: {number}, snippet: {quote}}}"
+
+
+def assert_verbatim(answer):
+    texts = {source.id: source.text for source in answer.sources}
+    for citation in answer.citations:
+        assert texts[citation.doc_id][citation.start : citation.end] == citation.snippet != ""
 
 
 SPLICED = marker(1, "Staff get leave")

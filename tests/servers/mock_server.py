@@ -56,8 +56,11 @@ class Handler(BaseHTTPRequestHandler):
             self.wait_for_hang_up()
         elif "inputs" in body:
             self.send([{"generated_text": text}])
+        elif self.path == "/api/chat":
+            self.send({"message": {"role": "assistant", "content": text}, **self.ollama_ending()})
         else:
             message = {"content": None, "refusal": "No."} if mock.fault == "refusal" else {"content": text}
+            message["role"] = "assistant"
             choice = {"message": message, "finish_reason": mock.finish_reason}
             self.send({"choices": [choice], "usage": {"prompt_tokens": 11, "completion_tokens": 7}})
 
@@ -66,12 +69,12 @@ class Handler(BaseHTTPRequestHandler):
         usage = {"prompt_tokens": 11, "completion_tokens": 7}
         if ollama:
             parts = [{"message": {"role": "assistant", "content": piece}} for piece in [*pieces, ""]]
-            parts[-1].update(done=True, done_reason=reason, prompt_eval_count=11, eval_count=7)
+            parts[-1].update(self.ollama_ending())
         elif "inputs" in body:
             parts = [{"index": 0, "token": {"id": 0, "text": piece, "special": False}} for piece in pieces]
         else:
             key = "refusal" if fault == "refusal" else "content"
-            parts = [{"choices": [{"delta": {key: piece}}]} for piece in pieces]
+            parts = [{"choices": [{"delta": {"role": "assistant", key: piece}}]} for piece in pieces]
             parts.append({"choices": [{"delta": {}, "finish_reason": reason}]})
             if body.get("stream_options"):
                 parts[0]["usage"] = {**usage, "completion_tokens": 1}
@@ -85,6 +88,14 @@ class Handler(BaseHTTPRequestHandler):
             )
         if fault == "hang":
             self.wait_for_hang_up()
+
+    def ollama_ending(self):
+        return {
+            "done": True,
+            "done_reason": self.server.finish_reason,
+            "prompt_eval_count": 11,
+            "eval_count": 7,
+        }
 
     def wait_for_hang_up(self):
         self.server.waiting.set()

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
-from typing import Any
+from typing import Any, cast
 
 from fullcite.generation.models import in_thread
 from fullcite.generation.servers import backends
@@ -33,7 +33,7 @@ class OutlinesModel:
         elif server is not None:
             raise InputError(f"server= is for `from_openai` models. Leave it out for {type(model).__name__}.")
         elif self._provider in ("vllm", "sglang"):
-            self._backend = backends.Completions(model, self._provider, settings)
+            self._backend = backends.Completions(model, cast(Server, self._provider), settings)
         elif self._provider == "ollama":
             self._backend = backends.Ollama(model, settings)
         elif self._provider == "llamacpp":
