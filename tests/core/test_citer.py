@@ -193,6 +193,13 @@ def test_drop_keeps_the_layout(written, kept):
     assert [claim.text for claim in answer.dropped] == [words["bad"]] * written.count("{bad}")
 
 
+def test_dropping_everything_leaves_a_refusal():
+    assert (
+        Citer(None, verifier=None, on_unsupported="drop").cite(BAD, HANDBOOK).refusal.reason
+        == "nothing_supported"
+    )
+
+
 def test_raise_carries_the_answer():
     with pytest.raises(UnsupportedClaimError, match="The gym is free") as caught:
         ask(f"{GOOD} {BAD}", on_unsupported="raise")

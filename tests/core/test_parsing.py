@@ -164,6 +164,7 @@ def test_the_finish_reason_settles_what_is_cut_off():
         (json.dumps(FEE.text), FEE.text),
         (RATES.text, RATES.text),
         ("snippet: x}.", "snippet: x}."),
+        ('} "gross".', '} "gross".'),
     ],
 )
 def test_the_source_settles_where_a_quote_ends(written, quote):
@@ -263,6 +264,11 @@ def test_items_and_rows_carry_their_lead_in():
         ("Hotel | 150", "Kind | Cap"),
         ("Ask HR.", ""),
     ]
+
+
+@pytest.mark.parametrize("unit", ["[", "-", " ", "`"])
+def test_degenerate_output_is_kept(unit):
+    assert parse(f"{unit * 2100}x")[0] == f"{unit * 2100}x"
 
 
 def test_unmark():

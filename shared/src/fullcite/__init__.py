@@ -10,7 +10,7 @@ from fullcite.selection.calibrate import calibrate_threshold
 from fullcite.types.answer import Alignment, Citation, CitedAnswer, Claim, Refusal, Status
 from fullcite.types.errors import FullCiteError, InputError, ModelError, UnsupportedClaimError
 from fullcite.types.events import ClaimEvent, DoneEvent, TextEvent
-from fullcite.types.model import ChatModel, Chunk, ModelInfo, Request
+from fullcite.types.model import ChatModel, Chunk, ModelInfo, QuoteConstraint, Request
 from fullcite.types.source import Source
 from fullcite.types.verifier import Check, Verdict, Verifier
 
@@ -44,6 +44,7 @@ __all__ = [
     "ModelError",
     "ModelInfo",
     "OpenAICompatible",
+    "QuoteConstraint",
     "QuoteProcessor",
     "Refusal",
     "RefusalWording",

@@ -309,7 +309,7 @@ class Pipeline:
             answer = self._refused(answer, "model_declined") if refuse else _with(answer, refusal=own_words)
         elif transcript.failed and self._settings.on_unsupported == "raise":
             raise UnsupportedClaimError(answer)
-        elif transcript.failed and not transcript.passed and refuse:
+        elif transcript.failed and not transcript.passed and (refuse or transcript.dropped):
             answer = self._refused(answer, "nothing_supported")
         else:
             yield from self._show(attempt, final=True)

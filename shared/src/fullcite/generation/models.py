@@ -16,6 +16,15 @@ ModelLike = str | os.PathLike[str] | ChatModel | ModelFunction | Any
 """A hub name or folder, a `ChatModel`, a function from messages to text, or an Outlines model."""
 
 
+_OUT_OF_TOKENS = {
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+}
+
+
 def as_chat_model(model: ModelLike) -> ChatModel:
     # Looked up on the class: `isinstance` would read `info`, which may load a model.
     if all(hasattr(type(model), method) for method in ("generate", "agenerate")) and "info" in dir(model):
@@ -75,7 +84,7 @@ def finish_reason_of(reported: object) -> Literal["stop", "length"] | None:
     if not reported:
         return None
     word = str(getattr(reported, "name", reported)).lower()
-    return "length" if word in ("length", "max_tokens", "max_output_tokens", "model_length") else "stop"
+    return "length" if word in _OUT_OF_TOKENS else "stop"
 
 
 async def in_thread(chunks: Iterator[Chunk]) -> AsyncIterator[Chunk]:

@@ -54,7 +54,7 @@ def _find_end(raw: str, start: int, opener: str, names: SourceNames) -> tuple[in
         body = raw[start : point.start()]
         bare = body.lstrip('"“')
         closes = point[0] == _CLOSER[opener]
-        if bare and names.contain(bare + point[0]):
+        if names.contain(bare + point[0]):
             depth += (point[0] == opener) - closes
             if closes and (depth < 0 or not verbatim_end):
                 verbatim_end = (point.end(), body, depth < 0)

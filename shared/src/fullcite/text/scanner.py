@@ -16,7 +16,8 @@ Kind = Literal["statement", "aside", "decline", "heading", "lead_in", "code", "r
 REASONING_TAG = r"(?:think|thinking|reasoning)"
 REASONING_END = re.compile(rf"</{REASONING_TAG}>")
 
-_MAYBE_MARKUP = re.compile(r"\s*(?:[ \t\r>#*+\-•\d.)|:=_~`$]|\[[ xX]?\]?|<[a-z]*>?)*")
+_MAYBE_MARKUP = re.compile(r"\s*[ \t\r>#*+\-•\d.)|:=_~`$]*(?:\[[ xX]?\]?[ \t]*`*|<[a-z]*)?")
+_LONGEST_MARKUP = 2000
 _LINE_START = re.compile(
     rf"""(?P<gap>\s*\n)?(?P<indent>[ \t]*)(?:>[ \t]*)*
     (?: (?P<rule>[-*_=|:][-*_=|: \t]{{2,}})(?=\r?\n|\Z)
@@ -121,10 +122,12 @@ class Scanner:
 
     def _scan_line_start(self, final: bool) -> bool:
         text, at = self._text, self._at
-        markup, line = _MAYBE_MARKUP.match(text, at), _LINE_START.match(text, at)
+        limit = at + _LONGEST_MARKUP
+        markup, line = _MAYBE_MARKUP.match(text, at, limit), _LINE_START.match(text, at, limit)
         assert markup is not None
         assert line is not None
-        if not final and (markup.end() == len(text) or _UNFINISHED_FENCE.match(text, line.end())):
+        may_grow = not final and len(text) <= limit
+        if may_grow and (markup.end() == len(text) or _UNFINISHED_FENCE.match(text, line.end())):
             return False
         if at == len(text):
             return False

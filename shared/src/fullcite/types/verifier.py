@@ -30,6 +30,8 @@ class Check:
     """The last few claims before this one. They resolve pronouns, and are not evidence."""
     rivals: Sequence[Evidence] = ()
     """Close matches in other sources. They are not evidence, but may conflict with the claim."""
+    extendable: bool = False
+    """The verdict may cite more sentences of the evidence's sources, in `added`."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Verdict:
     """Spans of the evidence or the rivals that contradict the claim."""
     irrelevant: Sequence[Citation] = ()
     """Spans of the evidence that add nothing, and should not be shown as support."""
+    added: Sequence[Citation] = ()
+    """Source words beyond the evidence that this verdict rests on."""
 
 
 @runtime_checkable

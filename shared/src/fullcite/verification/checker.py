@@ -15,6 +15,7 @@ from fullcite.types.verifier import Check, Evidence, Verdict
 Judge = Callable[[Sequence[Check]], Sequence[Verdict]]
 
 _CONTEXT_CLAIMS = 3
+_RIVALS = 3
 _DERIVED = re.compile(
     r"(?i)[*_]*(?:(?:that|this|which)(?:'s| is| means| equals| makes| comes| works out| amounts| adds)"
     r"|so|thus|therefore|hence|in other words|in total"
@@ -165,16 +166,16 @@ class Checker:
         claim, cited = case.segment.text, {citation.doc_id for citation in case.citations}
         rivals: list[Citation] = []
         if self._semantic and len(self._sources) > len(cited):
-            rivals = self._grounder.rank(claim, question=self._question, preceding=case.preceding)
+            ranked = self._grounder.rank(claim, question=self._question, preceding=case.preceding)
+            rivals = [rival for rival in ranked if rival.doc_id not in cited][:_RIVALS]
         return Check(
             claim,
             [Evidence(citation, self._sources[citation.doc_id]) for citation in case.citations],
             self._question,
             case.segment.lead_in,
             case.preceding,
-            [Evidence(rival, self._sources[rival.doc_id]) for rival in rivals if rival.doc_id not in cited][
-                :3
-            ],
+            [Evidence(rival, self._sources[rival.doc_id]) for rival in rivals],
+            extendable=self._repair,
         )
 
     def _better(self, case: Case, other: Case | None, verdicts: dict[Case, Verdict]) -> Claim:
@@ -188,12 +189,15 @@ class Checker:
                 case, verdict, conflicts = other, second, [*conflicts, *second.conflicts]
         citations = [c for c in case.citations if c not in verdict.irrelevant and c not in verdict.conflicts]
         repairs = list(case.repairs)
-        if verdict.status.failed:
+        if verdict.status.failed or verdict.status == Status.NOT_NEEDED:
             citations = []
-        elif not citations:
+        elif not (citations or verdict.added):
             citations = list(case.citations)
         if left_out := [c.snippet for c in case.citations if c not in citations]:
             repairs.append(Repair(action="removed", detail=f"Not support for the claim: {left_out}."))
+        if verdict.added and not verdict.status.failed:
+            citations = list(_distinct([*citations, *verdict.added]))
+            repairs.append(Repair(action="attributed", detail="The verifier needed more of the source."))
         return Claim(
             text=case.segment.text,
             start=case.segment.start,

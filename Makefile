@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+MANIFESTS := constraints.txt pyproject.toml shared/pyproject.toml $(wildcard packages/*/pyproject.toml)
+
+.PHONY: demo test lint types
+
+demo: .venv/.core
+	$(BIN)/fullcite ask "How many days of annual leave do staff get?" examples/handbook
+	$(BIN)/fullcite ask "Does the company pay for a gym membership?" examples/handbook
+
+test: lint types
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+types: .venv/.dev
+	$(BIN)/mypy
+
+.venv/.core: $(MANIFESTS)
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(INSTALL) "pip>=25.1"
+	$(INSTALL) --editable "shared[local,openai]"
+	touch $@
+
+.venv/.dev: .venv/.core
+	$(INSTALL) --group dev --editable packages/langchain-fullcite --editable packages/llamaindex-fullcite
+	touch $@
