@@ -129,3 +129,13 @@ def test_calibration_reports_both_errors():
 def test_calibration_names_bad_input(scores, labels, rate, message):
     with pytest.raises(InputError, match=message):
         calibrate_threshold(scores, labels, needless=rate)
+
+
+def test_the_english_reranker_does_not_judge_other_languages():
+    def select(gate):
+        selector = Selector(gate=gate, gate_threshold=0.5)
+        return selector.select(["年假为二十五天。"], "年假有几天？", relevance=lambda *_: [0.0])
+
+    assert select(True).refusal is None
+    assert "only English" in select(True).warnings[0]
+    assert select("a/multilingual-reranker").refusal == "weak_retrieval"

@@ -11,6 +11,7 @@ from typing import TypedDict, Unpack, get_args
 from fullcite.selection.dates import DateOrder, read_date
 from fullcite.selection.sources import SourceLike, prepare_sources
 from fullcite.selection.versions import USUAL_KEYS, Standing, VersionField, read_version, standings
+from fullcite.text.language import is_english
 from fullcite.types.answer import Omission, RefusalReason
 from fullcite.types.errors import InputError
 from fullcite.types.source import Source
@@ -18,7 +19,7 @@ from fullcite.types.source import Source
 Relevance = Callable[[str, Sequence[str]], Sequence[float]]
 
 NEWEST_WEIGHT = 1.3
-DEFAULT_GATE_THRESHOLD = 0.0
+DEFAULT_GATE_THRESHOLD = 0.3
 """For the default reranker only. `python -m benchmarks.gate` fits it."""
 
 
@@ -104,8 +105,12 @@ class Selector:
         if self.min_score is not None and (unscored := [s.id for s in live if s.score is None]):
             warnings.append(f"`min_score` was not applied to the sources {unscored}, which have no score.")
         scores = {source.id: source.score for source in strong}
-        if self.gate and strong and question and question.strip():
-            relevant = self._relevance(strong, question, relevance)
+        asked = (question or "").strip() if self.gate and strong else ""
+        if asked and self.gate is True and not is_english(asked):
+            warnings.append("The gate was skipped: its default reranker reads only English.")
+            asked = ""
+        if asked:
+            relevant = self._relevance(strong, asked, relevance)
             passed = max(relevant.values()) >= self.gate_threshold
             strong = sorted(strong, key=lambda source: -relevant[source.id]) if passed else []
             scores.update(relevant)
