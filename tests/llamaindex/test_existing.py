@@ -4,11 +4,12 @@ import copy
 import json
 
 import pytest
-from llama_index.core.agent.workflow import ReActAgent, ToolCallResult
+from llama_index.core.agent.workflow import AgentOutput, ReActAgent, ToolCallResult
 from llama_index.core.base.llms.types import CitableBlock
 from llama_index.core.base.response.schema import Response
+from llama_index.core.llms import ChatMessage
 from llama_index.core.query_engine import CitationQueryEngine
-from llama_index.core.tools import FunctionTool, QueryEngineTool, RetrieverTool
+from llama_index.core.tools import FunctionTool, QueryEngineTool, RetrieverTool, ToolSelection
 
 from fullcite import InputError
 from llamaindex_fullcite import (
@@ -70,6 +71,14 @@ async def test_an_agents_own_words_are_checked_against_nodes_and_not_the_tools_p
 async def test_any_tools_result_is_evidence(tool):
     response = cite_response(await agent(tool, LEAVE).run(QUESTION), verifier=None)
     assert (str(response), response.source_nodes[0].text) == (CITED, LEAVE)
+
+
+def test_a_models_raw_reply_is_no_evidence():
+    pending = [ToolSelection(tool_id="1", tool_name="search", tool_kwargs={})]
+    output = AgentOutput(
+        response=ChatMessage(LEAVE), current_agent_name="a", raw={"text": LEAVE}, tool_calls=pending
+    )
+    assert str(cite_response(output, verifier=None)) == f"{LEAVE} [unsupported]"
 
 
 def test_a_response_is_cited_without_a_second_generation_and_stays_as_it_was():

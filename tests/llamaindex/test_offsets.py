@@ -93,6 +93,13 @@ def test_repeated_text_gets_no_offset_of_an_earlier_copy():
     assert starts(nodes, docstore=store_of(*nodes)) == [0] + [None] * (len(nodes) - 1)
 
 
+def test_a_sentence_that_was_found_inside_the_one_before():
+    text = "Cars: Ask them now. Ask them now. Bikes go in the shed."
+    nodes = SentenceWindowNodeParser.from_defaults()([Document(text=text)])
+    assert nodes[1].start_char_idx == 6
+    assert starts(nodes, docstore=store_of(*nodes)) == [0, None, text.index("Bikes")]
+
+
 @settings(max_examples=40)
 @given(
     st.lists(

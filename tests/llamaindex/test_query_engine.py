@@ -116,6 +116,13 @@ def test_the_refine_template_is_used_where_there_is_a_refine_step(index):
     assert "Improve" in llm.prompts[1]
 
 
+def test_an_index_and_a_retriever_are_told_apart(index):
+    with pytest.raises(InputError, match="from_args"):
+        FullCiteQueryEngine(index, ChatLLM(CITED))
+    with pytest.raises(InputError, match="takes an index"):
+        engine(index.as_retriever())
+
+
 def test_prompts_have_the_built_in_keys(index):
     llm = ChatLLM(CITED)
     made = engine(index, llm)
@@ -183,6 +190,7 @@ def test_what_cannot_be_done_is_an_error(index, options, remedy):
 def test_callbacks(index, given_by, mode):
     debug = LlamaDebugHandler(print_trace_on_end=False)
     options = {"callback_manager": CallbackManager([debug])}
+    options["llm"] = ChatLLM(CITED)
     if given_by == "settings":
         Settings.callback_manager = options.pop("callback_manager")
     engine(index, response_mode=mode, **options).query(QUESTION)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import asdict
 from typing import Any
 
 from llama_index.core.llms import ChatMessage, ChatResponse
@@ -12,8 +13,6 @@ from fullcite.generation.models import in_thread
 from fullcite.types.model import Chunk, ModelInfo, Request
 from llamaindex_fullcite.messages import to_chat_messages
 from llamaindex_fullcite.servers import is_a
-
-_SAMPLING = ("temperature", "top_p", "top_k", "repetition_penalty")
 
 
 def can_steer(llm: Any) -> bool:
@@ -30,16 +29,10 @@ class HuggingFaceModel:
 
     def __init__(self, llm: Any) -> None:
         self._llm = llm
-        # As in `model.generate`, the call's settings override those that came with the weights.
-        given = {**llm._model.generation_config.to_dict(), **llm.generate_kwargs}
-        sampling = {name: given[name] for name in _SAMPLING if given.get(name) is not None}
-        sampling["temperature"] = sampling.get("temperature", 1.0) if given.get("do_sample") else 0.0
-        self._local = LocalModel(
-            (llm._model, llm._tokenizer),
-            max_tokens=llm.max_new_tokens,
-            stop_tokens=llm.stopping_ids,
-            **sampling,
-        )
+        settings = {"max_new_tokens": llm.max_new_tokens, **llm.generate_kwargs}
+        if llm.stopping_ids:
+            settings["eos_token_id"] = llm.stopping_ids
+        self._local = LocalModel.from_generate_kwargs(llm._model, llm._tokenizer, settings)
 
     @property
     def info(self) -> ModelInfo:
@@ -49,18 +42,18 @@ class HuggingFaceModel:
         self._local.warm_up()
 
     def generate(self, request: Request) -> Generator[Chunk, None, None]:
-        @llm_chat_callback()  # type: ignore[untyped-decorator]
+        @llm_chat_callback()
         def stream_chat(llm: Any, messages: Sequence[ChatMessage]) -> Iterator[ChatResponse]:
             text = ""
             with closing(self._local.generate(request)) as chunks:
                 for chunk in chunks:
                     text += chunk.text
                     message = ChatMessage(text, role="assistant")
-                    yield ChatResponse(message=message, delta=chunk.text, raw=chunk)
+                    yield ChatResponse(message=message, delta=chunk.text, raw=asdict(chunk))
 
         with closing(stream_chat(self._llm, to_chat_messages(request.messages))) as replies:
             for reply in replies:
-                yield reply.raw
+                yield Chunk(**reply.raw)
 
     def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
         return in_thread(self.generate(request))

@@ -19,13 +19,13 @@ def docstore_of(retriever: object) -> BaseDocumentStore | None:
 def parent_start(
     node: BaseNode, retrieved: Mapping[str, BaseNode], docstore: BaseDocumentStore | None
 ) -> int | None:
-    def look_up(node_id: str | None) -> BaseNode | None:
+    def look_up(node_id: str) -> BaseNode | None:
         if node_id in retrieved:
             return retrieved[node_id]
-        return docstore.get_document(node_id, raise_error=False) if docstore and node_id else None
+        return docstore.get_document(node_id, raise_error=False) if docstore else None
 
     text = node.get_content(MetadataMode.NONE)
-    document = look_up(node.ref_doc_id)
+    document = look_up(node.ref_doc_id) if node.ref_doc_id else None
     if document is not None:
         return only_place(text, document.get_content(MetadataMode.NONE))
 
@@ -38,14 +38,13 @@ def parent_start(
         return start
     if start == 0 or _overlaps_itself(text):
         return None
-    if node.next_node:
-        return start
-    # This is the last chunk, or a second parser's: those count from the start of the first parser's
-    # node, and none of them links to the next. The last may also have been found inside the one before.
     previous = look_up(node.prev_node.node_id)
-    if isinstance(previous, TextNode) and previous.next_node and previous.end_char_idx is not None:
-        return start if previous.end_char_idx < start + len(text) else None
-    return None
+    # A second parser's chunks count from the start of the first parser's node, and never link to the next.
+    if not node.next_node and not (previous and previous.next_node):
+        return None
+    # The search may have found a short chunk inside the one before.
+    previous_end = previous.end_char_idx if isinstance(previous, TextNode) else None
+    return start if (previous_end or 0) < start + len(text) else None
 
 
 def only_place(part: str, whole: str) -> int | None:

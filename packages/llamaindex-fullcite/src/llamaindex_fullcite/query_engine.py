@@ -50,6 +50,8 @@ class FullCiteQueryEngine(RetrieverQueryEngine):
         multimodal: bool = False,
         **options: Any,
     ) -> None:
+        if isinstance(retriever, BaseIndex):
+            raise InputError("The constructor takes a retriever. Use FullCiteQueryEngine.from_args(index).")
         if multimodal:
             raise InputError("FullCite quotes text, and cannot cite images or sound. Leave `multimodal` out.")
         self.text_splitter = _splitter(text_splitter, citation_chunk_size, citation_chunk_overlap)
@@ -109,6 +111,8 @@ class FullCiteQueryEngine(RetrieverQueryEngine):
         **kwargs: Any,
     ) -> "FullCiteQueryEngine":
         """Keywords that FullCite knows go to its synthesizer, and the rest to `index.as_retriever`."""
+        if isinstance(index, BaseRetriever):
+            raise InputError("`from_args` takes an index. Use FullCiteQueryEngine(retriever).")
         ours = _parameters(FullCiteSynthesizer) | _parameters(Citer) | SelectorOptions.__annotations__.keys()
         options = {name: kwargs.pop(name) for name in kwargs.keys() & ours}
         unused = _given(

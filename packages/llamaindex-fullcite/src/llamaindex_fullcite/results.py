@@ -15,6 +15,8 @@ from fullcite.types.errors import InputError
 from llamaindex_fullcite.nodes import ANSWER_KEY
 from llamaindex_fullcite.writer import CLAIMS_KEY
 
+_TOOL_RESULTS = (Response, StreamingResponse, AsyncStreamingResponse, list, str)
+
 
 def get_cited_answer(response: object) -> CitedAnswer:
     """The `CitedAnswer` in a query's or a chat's response, or in a tool's output. Read a stream first.
@@ -65,7 +67,8 @@ def tool_outputs(output: AgentOutput) -> list[Any]:
     """What the tools of an agent's run returned, failures aside."""
     # An agent lists its results among `tool_calls`, but after a `return_direct` tool only `raw` has one.
     results = [call.tool_output for call in output.tool_calls if isinstance(call, ToolCallResult)]
-    if not results and output.tool_calls:
+    # Otherwise `raw` is the model's own reply, which is no evidence.
+    if not results and output.tool_calls and isinstance(output.raw, _TOOL_RESULTS):
         return [output.raw]
     return [result.raw_output for result in results if not result.is_error]
 

@@ -11,7 +11,7 @@ from typing import Any
 from llama_index.core import Settings
 from llama_index.core.base.response.schema import RESPONSE_TYPE, AsyncStreamingResponse, StreamingResponse
 from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
-from llama_index.core.instrumentation import get_dispatcher
+from llama_index.core.instrumentation import get_dispatcher  # type: ignore[attr-defined]
 from llama_index.core.instrumentation.events.synthesis import SynthesizeEndEvent, SynthesizeStartEvent
 from llama_index.core.llms import LLM, ChatMessage
 from llama_index.core.node_parser import TextSplitter
@@ -71,8 +71,10 @@ class FullCiteSynthesizer(BaseSynthesizer):
             )
         self._llm = Settings.llm if llm is None else llm
         self._callback_manager = Settings.callback_manager
-        if callback_manager:
-            self.callback_manager = callback_manager
+        # LlamaIndex's factory gives the LLM the global callbacks, even if that takes away its own.
+        has_own = isinstance(self._llm, LLM) and self._llm.callback_manager.handlers
+        if callback_manager or self._callback_manager.handlers or not has_own:
+            self.callback_manager = callback_manager or self._callback_manager
         self._streaming = streaming
         self._template = as_template(text_qa_template or QA_TEMPLATE)
         self._keep_metadata = keep_metadata
