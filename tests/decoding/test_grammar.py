@@ -49,6 +49,8 @@ def test_each_sentence_cites_its_own_evidence(family):
         "Run this:\n\n```\nx = 1. Then {doc_id: 7}\n```\n\nIt is paid.@",
         "Write `a. B {doc_id: 7}` there.@",
         "The set {1, 2} has $a_{1}$ and {document}.@",
+        "Use a placeholder, e.g. {name}, there.@",
+        "It is paid.@ Then type `unclosed",
         "Hello! It is paid.@ Anything else?",
         DECLINE,
         "I can't find that in the documents.",

@@ -11,7 +11,7 @@ import pytest
 from fullcite import hub
 from fullcite.generation.local.model import LocalModel
 from fullcite.generation.local.processor import QuoteProcessor
-from fullcite.types.errors import InputError
+from fullcite.types.errors import InputError, ModelError
 from fullcite.types.model import Request
 from tests.decoding.kit import HOTELS, LEAVE, SMALL_MODEL, all_equal, guided
 
@@ -247,3 +247,14 @@ def test_generate_kwargs_override_the_settings_that_came_with_the_weights(tiny):
     assert text_of(greedy.generate(request)) == expected.removeprefix(" ")
     assert text_of(sampling.generate(request)) != text_of(sampling.generate(request))
     assert text_of(stopping.generate(request)) == ""
+
+
+@pytest.mark.model
+def test_a_network_that_ignores_its_cache_is_an_error(tiny):
+    network, tokenizer = tiny()
+    network.register_forward_pre_hook(
+        lambda _, args, named: (args, named | {"cache": None}), with_kwargs=True
+    )
+
+    with pytest.raises(ModelError, match="did not use the cache"):
+        list(LocalModel((network, tokenizer)).generate(REQUEST))

@@ -1,4 +1,4 @@
-"""The loop that reads many tokens to a pass, and the processor that masks one at a time, on scripted logits."""
+"""The loop that reads many tokens to a pass, and the processor that masks one at a time."""
 
 import zlib
 

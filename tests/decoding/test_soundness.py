@@ -15,7 +15,25 @@ from tests.decoding.kit import FAMILIES, UNIGRAM, all_equal, plain, start, token
 pytestmark = pytest.mark.parametrize("family", FAMILIES)
 
 FRAGMENTS = [
-    *"Staff get 25 days leave Fee (C++ $5* é Straße отпуск 年假 二十五天 。 😀 👩‍👩‍👧 𠮷".split(),
+    *[
+        "Staff",
+        "get",
+        "25",
+        "days",
+        "leave",
+        "Fee",
+        "(C++",
+        "$5*",
+        "é",
+        "Straße",
+        "отпуск",
+        "年假",
+        "二十五天",
+        "。",
+        "😀",
+        "👩\u200d👩\u200d👧",
+        "𠮷",
+    ],
     *["{", "}", "{net}", "}.", '"', '"gross".', "“", "'", "\\", ",", ".", " ", " ", " ", "\n", "\t", "\xa0"],
     *["{doc_id: 9, snippet: x}", "<|im_end|>", "</s>", "[SEP]", "<0x41>"],
 ]

@@ -44,7 +44,7 @@ class Grammar:
     def of(
         cls, vocabulary: Vocabulary, stop_tokens: Collection[int], constraint: QuoteConstraint | None
     ) -> "Grammar":
-        return cls(vocabulary, stop_tokens, constraint and Evidence(constraint, vocabulary))
+        return cls(vocabulary, stop_tokens, Evidence(constraint, vocabulary) if constraint else None)
 
     def start(self, max_tokens: int, reasoning: bool = False) -> "State":
         """The state before the first token. `reasoning` says that the prompt left a <think> open."""
@@ -98,7 +98,7 @@ class State:
             return self.advance(allowed[int(scores[allowed].argmax())])
         while (state := self.steer(token := int(scores.argmax()))) is None:
             scores = scores.copy()
-            scores[token] = np.finfo(scores.dtype).min
+            scores[token] = -np.inf
         return state
 
     def advance(self, token: int) -> "State":
@@ -115,18 +115,18 @@ class State:
         stops = token in grammar.stop_tokens
         if not grammar.evidence:
             return self._emit(token, stopped=stops)
+        if not grammar.evidence.guided or self.held:
+            return self._write(token)
         piece = b"" if stops else grammar.vocabulary.piece(token)
-        if piece.lstrip(b" ").startswith(b"{") and not self.held and not self.scanner.in_code:
+        if piece.lstrip(b" ").startswith(b"{") and self._is_between_claims():
+            # Here a brace can only be a marker, so it opens one at once or not at all.
             claim = self._last_claim()
-            if has_stop(claim.text) or self._is_cited(claim) if claim else grammar.evidence.guided:
-                opened = claim and claim.factual and self._open(claim, self._spaced_opening, by_model=True)
-                if opened or self.resume is None:
-                    return opened or None
+            opened = self._open(claim, self.resume, by_model=True) if claim and claim.factual else None
+            if opened or self.resume is None:
+                return opened
         if self.resume is not None:
             return self._with(resume=None)._write(self.resume)
-        if grammar.evidence.guided and not self.held:
-            return self._cite_before(token, piece) or self._write(token)
-        return self._write(token)
+        return self._cite_before(token, piece) or self._write(token)
 
     def _cite_before(self, token: int, piece: bytes) -> "State | None":
         """If the token goes past the end of a claim that needs a citation, the step towards its marker."""
@@ -138,7 +138,7 @@ class State:
             if claim.end <= here:
                 # That a row is a table's header shows only on the next line.
                 is_header = not stops and _TABLE_HEADER.search(self.prose)
-                return None if is_header else self._open(claim, self._spaced_opening, resume=token)
+                return None if is_header or self.scanner.in_code else self._open(claim, resume=token)
             if claim.end < here + len(text):
                 return self._write_start(piece[: len(text[: claim.end - here].encode())])
         return None
@@ -165,11 +165,10 @@ class State:
         tokens = self.grammar.vocabulary.first_tokens(head)
         return self._write(tokens[0]) if tokens else None
 
-    def _open(
-        self, claim: Segment, opening: bytes, *, by_model: bool = False, resume: int | None = None
-    ) -> "State | None":
+    def _open(self, claim: Segment, resume: int | None, by_model: bool = False) -> "State | None":
         """The state after the first token of a marker for the claim; None if it can have none."""
-        resume = self.resume if resume is None else resume
+        follows_marker = self.cited and self.cited[-1][0] == len(self.prose)
+        opening = _OPENING if self.prose[-1:].isspace() and not follows_marker else b" " + _OPENING
         options = self._options(claim, opening, self.room - (resume is not None), by_model)
         if not options:
             return None
@@ -205,10 +204,14 @@ class State:
         offset = self.cited[-1][0] if self.cited else 0
         return offset > claim.start and not any(map(str.isalnum, claim.text[offset - claim.start :]))
 
-    @property
-    def _spaced_opening(self) -> bytes:
-        follows_marker = self.cited and self.cited[-1][0] == len(self.prose)
-        return _OPENING if self.prose[-1:].isspace() and not follows_marker else b" " + _OPENING
+    def _is_between_claims(self) -> bool:
+        if self.scanner.in_code:
+            return False
+        claim = self._last_claim()
+        if not claim or self._is_cited(claim):
+            return True
+        ended = (*self.segments, *self.scanner.copy().feed(_NEXT_WORDS))
+        return has_stop(claim.text) and bool(ended) and ended[-1].end == claim.end
 
     def _read(self, text: str) -> "State":
         scanner = self.scanner.copy()

@@ -108,7 +108,7 @@ class _LazyInfo(ModelInfo):
         self._load = load
 
     @property
-    def context_window(self) -> int | None:  # type: ignore[override]
+    def context_window(self) -> int | None:
         return self._load().window
 
 

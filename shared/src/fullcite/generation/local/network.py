@@ -11,6 +11,7 @@ from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 
 from fullcite.generation.local.sampling import Scores
+from fullcite.types.errors import ModelError
 
 # A prompt is read in blocks, so that a request can be cancelled, or let another run, between them.
 # A first attempt reuses only whole blocks: rounding depends on where the passes are cut, and an answer
@@ -68,6 +69,12 @@ class Context:
             unread = torch.tensor([tokens[len(self._tokens) :]], device=model.device)
             output = model(input_ids=unread, cache=self._cache, use_cache=True, logits_to_keep=last)
             logits: Scores = output.logits[0, -last:].float().cpu().numpy()
+        if self.rewinds and self._cache.get_seq_length() != len(tokens):
+            # It would go on without its prompt, and write nonsense.
+            raise ModelError(
+                f"{type(model).__name__} did not use the cache it was given. Upgrade transformers, "
+                "or use a model whose code comes with it."
+            )
         self._tokens = list(tokens)
         return logits
 

@@ -111,8 +111,9 @@ class QuoteProcessor(OutlinesLogitsProcessor):  # type: ignore[misc]
         best = state.choose(scores)
         tried = {best.token: best}
         top = masked[best.token] = scores.max()
-        for token in best_tokens(scores, _MOST_TRIED).tolist():
-            after = state.steer(token) if scores[token] >= top - _LOGIT_MARGIN else None
+        likely = np.flatnonzero(scores >= top - _LOGIT_MARGIN)
+        for token in likely[best_tokens(scores[likely], _MOST_TRIED)].tolist():
+            after = state.steer(token)
             if after and tried.setdefault(after.token, after) is after:
                 # The token that takes another's place takes its score too.
                 masked[after.token] = scores[token]
