@@ -9,13 +9,16 @@ _ENGLISH = frozenset(
 )
 # Short, frequent words of languages in Latin script that are not English words too.
 _OTHER = frozenset(
-    """der das dem und ist sind nicht ein eine einen einer mit von zu für auf wird wurde werden wie viele haben
-    im bei nach auch sich sie ich nein ja tage le les des du une est sont dans pour avec qui que pas sur au aux
-    ont oui el los las una por para del es se según sí tiene tienen não os uma são têm em ao il di della che
-    sono gli hanno è het een van zijn niet voor op och är att för på av det og er ikke til har jest się nie na
-    że są je jsou oraz bir ve için ile bu yang dan untuk dengan adalah dari ja ei ovat az és egy nem și în este
-    của là và có không ang ng mga ya wa kwa de la en""".split()  # noqa: SIM905
+    """der das dem und ist sind nicht ein eine einen einer mit von zu für auf wird wurde werden
+    wie viele haben im bei nach auch sich sie ich nein ja tage le les des du une est sont
+    dans pour avec qui que pas sur au aux ont oui el los las una por para del es se según
+    sí tiene tienen não os uma são têm em ao il di della che sono gli hanno è het een van
+    zijn niet voor op och är att för på av det og er ikke til har jest się nie na że są je
+    jsou oraz bir ve için ile bu yang dan untuk dengan adalah dari ja ei ovat az és egy
+    nem și în este của là và có không ang ng mga ya wa kwa de la en""".split()  # noqa: SIM905
 )
+_SHARED = frozenset(("a", "an", "as", "in", "my"))
+"""English words that other languages have too. They count only where nothing else does."""
 _LONG = 9
 """So many lower-case words in a row, with no English function word among them, are not English."""
 
@@ -34,4 +37,6 @@ def is_english(text: str) -> bool:
     opening = words[0].lower()
     english = sum(word in _ENGLISH for word in (opening, *plain))
     other = sum(word in _OTHER or not word.isascii() for word in plain) + (opening in _OTHER)
-    return english >= other if english or other else len(plain) < _LONG
+    if english or other:
+        return english >= other
+    return len(plain) < _LONG or not _SHARED.isdisjoint(plain)

@@ -33,12 +33,15 @@ class EntailmentModel:
         config = self._model.config
         self._entailed, self._opposed = read_labels(name, config.id2label)
         self._window: int = min(self._tokenizer.model_max_length, _WINDOW)
+        with self._lock:
+            self.english_only = is_english_only(self._tokenizer)
+        self._special_tokens: list[str] = self._tokenizer.all_special_tokens
         on_cpu = self._model.device.type == "cpu"
         self._deberta = Deberta(self._model) if on_cpu and is_deberta_v3(config) else None
 
     def fits(self, premise: str, hypothesis: str) -> bool:
         with self._lock:
-            return len(self._tokenizer(premise, hypothesis, verbose=False)["input_ids"]) <= self._window
+            return len(self._encode([(premise, hypothesis)])["input_ids"][0]) <= self._window
 
     def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
         """Read pairs that fit. Nothing is ever truncated."""
@@ -55,13 +58,21 @@ class EntailmentModel:
         ]
 
     def _logits(self, pairs: Sequence[tuple[str, str]]) -> Any:
-        premises, hypotheses = map(list, zip(*pairs, strict=True))
-        # A source that spells out "[SEP]" must not end the premise.
-        options = {"split_special_tokens": True}
         if self._deberta:
-            return self._deberta.logits(self._tokenizer(premises, hypotheses, **options)["input_ids"])
-        batch = self._tokenizer(premises, hypotheses, padding=True, return_tensors="pt", **options)
-        return self._model(**batch.to(self._model.device)).logits
+            return self._deberta.logits(self._encode(pairs)["input_ids"])
+        return self._model(
+            **self._encode(pairs, padding=True, return_tensors="pt").to(self._model.device)
+        ).logits
+
+    def _encode(self, pairs: Sequence[tuple[str, str]], **options: Any) -> Any:
+        premises, hypotheses = ([self._as_text(text) for text in side] for side in zip(*pairs, strict=True))
+        return self._tokenizer(premises, hypotheses, verbose=False, **options)
+
+    def _as_text(self, text: str) -> str:
+        # A source's "[SEP]" must not end the premise, and DeBERTa ignores `split_special_tokens`.
+        for token in self._special_tokens:
+            text = text.replace(token, f"{token[0]} {token[1:]}")
+        return text.encode(errors="replace").decode()  # Lone surrogates cannot be passed to Rust.
 
 
 @lru_cache(maxsize=4)
@@ -79,6 +90,18 @@ def read_labels(name: str, labels: dict[int, str]) -> tuple[int, int | None]:
             'config.json names an "entailment" label in `id2label`.'
         )
     return entailed[0], opposed[0] if opposed else None
+
+
+def is_english_only(tokenizer: Any) -> bool:
+    """A config names no languages, but a vocabulary has whole words only of those it was built on."""
+
+    def knows(words: str) -> bool:
+        pieces = [tokenizer.tokenize(f" {word}") for word in words.split()]
+        whole = [len(parts) == 1 and parts[0] != tokenizer.unk_token for parts in pieces]
+        return 2 * sum(whole) > len(whole)
+
+    english = knows("although therefore government knowledge several")
+    return english and not knows("zwischen jedoch cependant también który который также التي")
 
 
 def _odds(logits: Any, label: int) -> float:

@@ -1,18 +1,23 @@
 """Whether evidence accounts for the numbers of a claim."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import isclose
 from typing import NamedTuple
 
-from fullcite.text.terms import Term
+from fullcite.text.lexicon import MONTHS, NUMBER_WORDS, SCALES, WEEKDAYS
+from fullcite.text.terms import read_terms
+from fullcite.text.words import words
 
 # Not a figure to be matched: "about 2 million", "over 100", "the first", "one of".
 _HEDGES = frozenset(
     """about around approximately roughly nearly almost some over under above below than least most up
-    exceeding exceeds within""".split()  # noqa: SIM905
+    exceeding exceeds""".split()  # noqa: SIM905
 )
 _NOT_FIGURES = frozenset(("one", "first", "second", "third", "一"))
+_FIGURE_WORDS = frozenset((*NUMBER_WORDS, *SCALES, *MONTHS, *WEEKDAYS)) - _NOT_FIGURES
+_NUMERAL = re.compile(r"-?\d(?:[\d.,/:-]*\d)?(?: ?(?:[mb]illion|thousand|hundred|bn))?")
 # The size of each unit in the smallest of its kind. A week has seven days, or five working days.
 _SIZES: list[dict[str, tuple[float, ...]]] = [
     {"seconds": (1,), "minute": (60,), "hour": (3600,), "day": (86400,)},
@@ -29,9 +34,20 @@ class Figure(NamedTuple):
     counts: str
     """The unit or noun after it; or which part of a date it is."""
     hedged: bool
+    written: str
 
 
-def read_figures(terms: Sequence[Term]) -> list[Figure]:
+def copies_figures(claim: str, evidence: str) -> bool:
+    """A quick test, for plain text only: the evidence writes each of the claim's figures the same way."""
+    if not claim.isascii():
+        return False
+    return _FIGURE_WORDS.isdisjoint(words(claim)) and {*_NUMERAL.findall(claim)} <= {
+        *_NUMERAL.findall(evidence)
+    }
+
+
+def read_figures(text: str) -> list[Figure]:
+    terms = read_terms(text)
     figures = []
     for at, (kind, value, written) in enumerate(terms):
         if kind in ("number", "date") and written.lower() not in _NOT_FIGURES:
@@ -39,11 +55,13 @@ def read_figures(terms: Sequence[Term]) -> list[Figure]:
             if after_kind != "unit" and len(written) == 4 and "1000" <= value <= "2100":
                 after = "a year"
             elif kind == "date":
-                after = "a day" if value.isdigit() else "a month" if value.startswith("month") else "a weekday"
+                after = (
+                    "a day" if value.isdigit() else "a month" if value.startswith("month") else "a weekday"
+                )
             elif after_kind not in ("unit", "word"):
                 after = ""
             hedged = any(term[2].lower() in _HEDGES for term in terms[max(at - 2, 0) : at])
-            figures.append(Figure(value, after, hedged))
+            figures.append(Figure(value, after, hedged, written))
     return figures
 
 
@@ -54,9 +72,15 @@ def follows_from(figure: Figure, given: Sequence[Figure]) -> bool:
     value = _amount(figure)
     if value is None:
         return False
-    return any(isclose(value, result) for result in _results(figure, given[:30])) or (
-        figure.hedged and any(isclose(value, _amount(other) or 0, rel_tol=0.15) for other in given)
+    exact = [other for other in given if figure.hedged and not other.hedged]
+    return any(isclose(value, result) for result in _results(figure, given[:30])) or any(
+        isclose(value, _amount(other) or 0, rel_tol=0.15) and _digits(figure) < _digits(other)
+        for other in exact
     )
+
+
+def _digits(figure: Figure) -> int:
+    return len(figure.value.replace(".", "").strip("-0"))
 
 
 def _results(figure: Figure, given: Sequence[Figure]) -> Iterator[float]:

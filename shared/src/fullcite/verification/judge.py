@@ -9,8 +9,13 @@ from typing import Any
 from fullcite.types.answer import Status
 from fullcite.types.model import Request, SchemaConstraint
 from fullcite.types.verifier import Check, Verdict
-from fullcite.verification.passages import Passage, read_passages
+from fullcite.verification.conflicts import read_sides
+from fullcite.verification.figures import read_figures
+from fullcite.verification.passages import Passage, read_passages, roots_of
+from fullcite.verification.premise import antecedent
 from fullcite.verification.reading import Reading, citations_of
+from fullcite.verification.rules import apply_rules
+from fullcite.verification.statement import opens_with_pronoun
 
 # A judge gives a word, not a probability, so each word stands for a fixed score.
 _SCORES = {Status.SUPPORTED: 0.9, Status.PARTIAL: 0.4, Status.UNSUPPORTED: 0.1, Status.CONTRADICTED: 0.03}
@@ -37,7 +42,7 @@ def judge_request(checks: Sequence[Check], *, structured: bool) -> Request:
     """With `structured`, the reply is held to a JSON schema."""
     items: dict[str, Any] = {}
     for number, check in enumerate(checks, 1):
-        items[str(number)] = _item(Reading(check))
+        items[str(number)] = _item(check)
         items |= {f"{number}{letter}": _quote(rival) for letter, rival in _rivals(check)}
     verdict = {"type": "string", "enum": [status.value for status in _SCORES]}
     schema = {
@@ -63,31 +68,52 @@ def read_verdicts(reply: str, checks: Sequence[Check]) -> list[Verdict]:
     statuses = {
         key: Status(*words) for key, words in given.items() if len(words) == 1 and words <= {*_SCORES}
     }
-    return [_verdict(Reading(check), number, statuses) for number, check in enumerate(checks, 1)]
+    return [_verdict(check, number, statuses) for number, check in enumerate(checks, 1)]
 
 
-def _verdict(reading: Reading, number: int, statuses: dict[str, Status]) -> Verdict:
-    if rejection := reading.rejection():
-        return replace(rejection, score=_SCORES[rejection.status])
+def _verdict(check: Check, number: int, statuses: dict[str, Status]) -> Verdict:
+    reading, against = read_sides(check)
+    if (ruled := apply_rules(reading)).status.failed:
+        return replace(ruled, score=_SCORES[ruled.status])
     status = statuses.get(str(number), Status.UNVERIFIED)
-    against = reading.passages if status is Status.CONTRADICTED else []
-    if status is Status.SUPPORTED:
-        rivals = _rivals(reading.check)
-        against = [rival for key, rival in rivals if statuses.get(f"{number}{key}") is Status.CONTRADICTED]
+    if status is Status.SUPPORTED and (reading.overstates() or _invents_a_figure(reading)):
+        status = Status.PARTIAL
+    if status is Status.CONTRADICTED:
+        against += reading.passages
+    elif status is Status.SUPPORTED:
+        against += [
+            rival for key, rival in _rivals(check) if statuses.get(f"{number}{key}") is Status.CONTRADICTED
+        ]
     return Verdict(status, _SCORES.get(status), citations_of(against), reading.irrelevant)
 
 
-def _item(reading: Reading) -> dict[str, Any]:
-    return {
-        "question": reading.check.question,
-        "evidence": [_quote(passage) for passage in reading.passages],
-        "claim": f"{reading.check.lead_in} {reading.check.claim}".strip(),
+def _invents_a_figure(reading: Reading) -> bool:
+    """A number that is neither in the evidence, nor worked out from it, nor the question's own."""
+    asked = {figure.value for figure in read_figures(reading.check.question or "")}
+    return any(not figure.hedged and figure.value not in asked for figure in reading.stray_figures)
+
+
+def _item(check: Check) -> dict[str, Any]:
+    reading, _ = read_sides(check)
+    item = {
+        "question": check.question,
+        "earlier": " ".join(check.preceding[-2:]) if opens_with_pronoun(reading.statement.own) else "",
+        "evidence": [
+            _quote(passage, antecedent(passage, reading.passages, reading.needed))
+            for passage in reading.passages
+        ],
+        "claim": f"{check.lead_in} {check.claim}".strip(),
     }
+    return {key: value for key, value in item.items() if value}
 
 
-def _quote(passage: Passage) -> dict[str, str]:
-    return {"title": passage.source.heading, "text": passage.text}
+def _quote(passage: Passage, before: Passage | None = None) -> dict[str, str]:
+    quote = {"title": passage.source.heading, "before": before.text if before else "", "text": passage.text}
+    return {key: value for key, value in quote.items() if value}
 
 
 def _rivals(check: Check) -> list[tuple[str, Passage]]:
-    return list(zip(_LETTERS, read_passages(check.rivals), strict=False))
+    """Each rival costs tokens, so only those that share half the claim's words are sent."""
+    roots = roots_of(check.claim)
+    close = [rival for rival in read_passages(check.rivals) if 2 * len(rival.roots & roots) >= len(roots) - 1]
+    return list(zip(_LETTERS, close, strict=False))

@@ -1,4 +1,4 @@
-"""Finds the changed name, negation, modal or direction in a claim that repeats a source's sentence."""
+"""Finds the changed number, name, negation, modal or direction in a claim that repeats a sentence."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,13 @@ from fullcite.verification.passages import Passage, roots_of
 
 _CLOSE = 0.75
 """The share of the shorter text's words, one aside, that a repetition has."""
-_LIMITS = r"(?i)(?<!even |not )\b(?:only if|only when|only after|unless|except|provided that|as long as|if)\b(.+?)(?:[,;.]|$)"
+_MOST_NOISE = 2
+"""With more other differences than this, a change may be part of a rewording."""
+_LIMITS = (
+    r"(?i)\b(?<!even |as )(?:only (?:if|when|after|with)|unless|except|provided that|as long as|if)\b"
+    r"(.+?)(?:[,;.]|$)"
+)
+_HEDGING = frozenset(("may", "might", "could"))
 
 
 class Comparison(NamedTuple):
@@ -20,39 +26,66 @@ class Comparison(NamedTuple):
     changes: list[Difference]
     """Places where each says something, and not the same."""
     added: list[Difference]
-    """What else the claim says that the sentence does not."""
+    """What else the claim says that no evidence does."""
+    omitted: list[Difference]
+    partial: bool
+    """Other sentences of the evidence hold the rest of the claim."""
+
+    @property
+    def distance(self) -> int:
+        return len(self.changes) + len(self.added)
+
+    @property
+    def swaps_a_word(self) -> bool:
+        """The claim is the sentence with one word in place of another."""
+        return self.distance == 1 and (bool(self.changes) or len(self.omitted) == 1)
 
 
-def compare(claim: str, roots: set[str], passage: Passage) -> Comparison | None:
-    """None if the wordings are too far apart for a word's place to mean anything."""
-    if len(roots & passage.roots) < max(_CLOSE * (min(len(roots), len(passage.roots)) - 1), 1):
+def closest(claim: str, roots: set[str], evidence: Sequence[Passage]) -> Comparison | None:
+    """The sentence that the claim changes, or else repeats; None if no wording is near enough to line up."""
+    known = set().union(*(passage.roots for passage in evidence))
+    if len(roots - known) > _MOST_NOISE + 2:
         return None
-    found = differences(claim, passage.text)
-    return Comparison(
-        passage,
-        [one for one in found if one.substituted],
-        [one for one in found if one.left and not one.substituted],
+    comparisons = [
+        _compare(claim, passage, set().union(*(other.roots for other in evidence if other is not passage)))
+        for passage in evidence
+        if len(roots & passage.roots) >= max(_CLOSE * (min(len(roots), len(passage.roots)) - 1), 1)
+    ]
+    # Two sentences may each hold a part of the claim. One that holds all of it settles the matter.
+    return min(
+        comparisons,
+        key=lambda one: (one.partial, one.partial and not one.changes, one.distance),
+        default=None,
     )
 
 
-def decisive_change(
-    claim: str, comparison: Comparison, evidence: Sequence[Passage], known: set[str]
-) -> Difference | None:
-    """A change that a rewording, or the rest of the evidence, cannot explain. `known`: the evidence's words."""
-    passage, changes, added = comparison
+def _compare(claim: str, passage: Passage, elsewhere: set[str]) -> Comparison:
+    found = [] if claim == passage.text else differences(claim, passage.text)
+    lone = [one for one in found if one.left and not one.substituted]
+    added = [one for one in lone if not (elsewhere and roots_of(one.left) <= elsewhere)]
+    changes = [one for one in found if one.substituted]
+    omitted = [one for one in found if one.right and not one.substituted]
+    return Comparison(passage, changes, added, omitted, len(added) < len(lone))
+
+
+def decisive_change(claim: str, comparison: Comparison, evidence: Sequence[Passage]) -> Difference | None:
+    """A change that neither a rewording nor the rest of the evidence explains."""
+    passage, noise = comparison.passage, comparison.distance - 1
     others = [other for other in evidence if other is not passage]
-    for change in changes:
-        noise = len(changes) - 1 + len(added)
-        if change.kind in ("word", "qualifier") or _said_elsewhere(claim, change, others):
+    for change in comparison.changes:
+        if (
+            change.kind in ("word", "qualifier")
+            or noise > _MOST_NOISE
+            or _said_elsewhere(claim, change, others)
+        ):
             continue
         if change.kind in ("modal", "negation"):
-            decisive = noise <= 2
-        elif roots_of(change.left) <= known:
-            # The word is there, but in another place. In a short claim that is mostly a change of order.
-            decisive = noise == 0 and (change.kind != "name" or len(words(claim)) >= 8)
-        else:
-            decisive = noise <= 2 and (change.kind != "name" or _is_name(claim, change))
-        if decisive:
+            return change
+        if set(words(change.left)) <= {word for one in evidence for word in words(f"{one.label} {one.text}")}:
+            # The word is there, in another place. In a short claim, that is mostly a change of order.
+            if not noise and (change.kind != "name" or len(words(claim)) >= 8):
+                return change
+        elif change.kind != "name" or (noise <= 1 and _is_name(claim, change)):
             return change
     return None
 
@@ -66,6 +99,12 @@ def drops_condition(claim: str, roots: set[str], passage: Passage) -> bool:
     return bool(terms) and roots.isdisjoint(terms) and CONDITIONS.isdisjoint(words(claim))
 
 
+def drops_hedge(comparison: Comparison) -> bool:
+    """Whether a claim is the sentence without its "may"."""
+    omitted = [one.right for one in comparison.omitted]
+    return not comparison.distance and len(omitted) == 1 and omitted[0] in _HEDGING
+
+
 def _said_elsewhere(claim: str, change: Difference, others: Sequence[Passage]) -> bool:
     """Whether another sentence has the claim's word, beside the same word as in the claim."""
     own, changed = words(claim), words(change.left)
@@ -77,5 +116,6 @@ def _said_elsewhere(claim: str, change: Difference, others: Sequence[Passage]) -
 
 
 def _is_name(claim: str, change: Difference) -> bool:
-    """The first word has a capital anyway: "Employees" for "Staff" is a synonym, but "Iraq" for "Iran" is not."""
-    return not claim.startswith(change.left) or change.left[:3] == change.right[:3] or change.left[1:] == change.right[1:]
+    """Any first word has a capital: "Employees" for "Staff" is a synonym, but "Iraq" for "Iran" is not."""
+    ours, theirs = change.left, change.right
+    return not claim.startswith(ours) or ours[:3] == theirs[:3] or ours[1:] == theirs[1:]

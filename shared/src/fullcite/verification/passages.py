@@ -3,16 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from fullcite.text.sentences import LONGEST, split_sentences
-from fullcite.text.words import content_words, root
+from fullcite.text.words import compiled, content_words, root
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source
 from fullcite.types.verifier import Evidence
 from fullcite.verification.statement import plain, table_row
 
 _ITEM = re.compile(r"\s*(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])\s")
-_STOPS = ".!?。！？"
+_SURE_START = r"(?r)(?:\p{Ll}{5}\.\s+|\n\n|。)(?P<next>[\p{Lu}\p{Lo}])"
 _REACH = 5_000
 """How far above a row or an item its header or lead-in is looked for, in characters."""
 
@@ -35,16 +36,11 @@ class Passage:
         parts = (self.source.title, self.source.section)
         return ". ".join(part[:150] for part in parts if part and "://" not in part)
 
-    def neighbour(self, step: int) -> "Passage | None":
-        """The sentence before (-1) or after (1) this one."""
-        start, end = (
-            (max(self.start - LONGEST, 0), self.start) if step < 0 else (self.end, self.end + LONGEST)
-        )
-        spans = split_sentences(self.source.text[start:end])
-        if not spans:
-            return None
-        first, last = spans[-1 if step < 0 else 0]
-        return _passage(self.source, start + first, start + last)
+    def before(self) -> "Passage | None":
+        """The sentence before this one."""
+        low = max(self.start - LONGEST, 0)
+        spans = split_sentences(self.source.text[low : self.start])
+        return passage_at(self.source, low + spans[-1][0], low + spans[-1][1]) if spans else None
 
 
 def read_passages(evidence: Sequence[Evidence]) -> list[Passage]:
@@ -54,30 +50,33 @@ def read_passages(evidence: Sequence[Evidence]) -> list[Passage]:
         known = found.setdefault(source.id, {})
         for start, end in _sentences(source.text, citation.start, citation.end):
             if start not in known:
-                known[start] = _passage(source, start, end)
+                known[start] = passage_at(source, start, end)
             known[start].citations.append(citation)
     return [known[start] for known in found.values() for start in sorted(known)]
 
 
 def roots_of(text: str) -> set[str]:
-    return {root(word) for word in content_words(text)}
+    return set(map(_short_root, content_words(text)))
+
+
+@lru_cache(maxsize=20_000)
+def _short_root(word: str) -> str:
+    """Cut so short that "effective" meets "effectiveness"."""
+    return root(root(word))[:6] if word.isalpha() else word
 
 
 def _sentences(text: str, start: int, end: int) -> list[tuple[int, int]]:
-    before = text[max(start - 7, 0) : start]
-    # After a shorter word, a full stop may belong to an abbreviation.
-    opens = (
-        not start
-        or before.endswith(("\n\n", ".\n", "。"))
-        or (before[-2:] == ". " and before[:-2].islower() and " " not in before[:-2])
-    )
-    closes = end == len(text) or (text[end - 1 : end] in _STOPS and text[end] == "\n")
-    low, high = start if opens else max(start - LONGEST, 0), end if closes else end + LONGEST // 2
+    low = max(start - LONGEST, 0)
+    # Splitting is the slow part, so it starts at the last place where a sentence surely does.
+    if sure := compiled(_SURE_START).search(text, low, start + 1):
+        low = sure.start("next")
+    after = compiled(_SURE_START.removeprefix("(?r)")).search(text, max(end - 6, start), end + LONGEST)
+    high = after.start("next") if after and after.start("next") >= end else end + LONGEST
     spans = [(low + first, low + last) for first, last in split_sentences(text[low:high])]
     return [span for span in spans if span[0] < end and span[1] > start] or [(start, end)]
 
 
-def _passage(source: Source, start: int, end: int) -> Passage:
+def passage_at(source: Source, start: int, end: int) -> Passage:
     text = plain(source.text[start:end])
     line = source.text.rfind("\n", 0, start) + 1
     if text.startswith("|"):

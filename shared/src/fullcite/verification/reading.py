@@ -1,46 +1,54 @@
 """What every verifier knows about a check before any model runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from fullcite.text.language import is_english
-from fullcite.text.lexicon import MONTHS, NUMBER_WORDS, REPLIES, WEEKDAYS
+from fullcite.text.lexicon import REPLIES
 from fullcite.text.meaning import Difference
-from fullcite.text.terms import read_terms
-from fullcite.text.words import compiled, words
 from fullcite.types.answer import Citation, Status
 from fullcite.types.verifier import Check, Verdict
-from fullcite.verification.figures import Figure, follows_from, read_figures
-from fullcite.verification.mismatch import Comparison, compare, decisive_change, drops_condition
+from fullcite.verification.figures import Figure, copies_figures, follows_from, read_figures
+from fullcite.verification.mismatch import closest, decisive_change, drops_condition, drops_hedge
 from fullcite.verification.passages import Passage, read_passages, roots_of
 from fullcite.verification.statement import read_statement
 
-_FIGURE_WORDS = frozenset((*NUMBER_WORDS, *MONTHS, *WEEKDAYS)) - {"may", "one", "first"}
+_SAME_SUBJECT = 0.5
+"""For each word that a claim shares with a sentence on its subject, it may have so many of its own."""
 
 
 class Reading:
     """A claim and its evidence, lined up word by word."""
 
-    def __init__(self, check: Check) -> None:
+    def __init__(self, check: Check, passages: Sequence[Passage] | None = None) -> None:
+        """`passages` stand in for the check's evidence."""
         self.check = check
         self.statement = read_statement(check)
         self.roots = roots_of(self.statement.own) - REPLIES
         self.wanted = self.roots | roots_of(self.statement.context)
         """The words that evidence may share with the claim, or with what the claim leans on."""
-        read = read_passages(check.evidence)
+        self.needed = self.roots if self.statement.form == "sentence" else self.wanted
+        """The words that evidence should have."""
+        read = read_passages(check.evidence) if passages is None else list(passages)
         self._related = [passage for passage in read if not passage.roots.isdisjoint(self.wanted)]
-        self._comparisons = [
-            comparison
-            for passage in self._related
-            if (comparison := compare(self.statement.own, self.roots, passage))
-        ]
         self.passages = self._related or read
         cited = citations_of(self.passages)
         self.irrelevant = [citation for citation, _ in check.evidence if citation not in cited]
+        self.closest = closest(self.statement.own, self.roots, self._related)
+        """The sentence that the claim repeats most nearly, if any."""
 
     @cached_property
     def english(self) -> bool:
-        return is_english(self.statement.text) and is_english(" ".join(p.text for p in self.passages))
+        return is_english(self.statement.text) and self._evidence_is_english
+
+    @cached_property
+    def translated(self) -> bool:
+        """The claim is in another language than its evidence, so shared words mean nothing."""
+        return is_english(self.statement.text) != self._evidence_is_english
+
+    @cached_property
+    def _evidence_is_english(self) -> bool:
+        return all(is_english(passage.text) for passage in self.passages)
 
     @cached_property
     def known(self) -> set[str]:
@@ -49,77 +57,69 @@ class Reading:
         return set().union(*(passage.roots for passage in self.passages), *map(roots_of, labels))
 
     @cached_property
-    def closest(self) -> Comparison | None:
-        """The sentence that the claim repeats most nearly, if any."""
-        return min(self._comparisons, key=lambda c: len(c.changes) + len(c.added), default=None)
-
-    @cached_property
     def figures(self) -> list[Figure]:
-        own = self.statement.own
-        if own.isascii() and not compiled(r"\d").search(own) and _FIGURE_WORDS.isdisjoint(words(own)):
-            return []
-        return read_figures(read_terms(own))
+        return read_figures(self.statement.own)
 
     @cached_property
     def stray_figures(self) -> list[Figure]:
         """The claim's numbers and dates that the evidence neither gives nor implies."""
-        unseen = [figure for figure in self.figures if figure.value not in self.known]
-        if not unseen:
+        texts = (text for passage in self.passages for text in (passage.text, passage.source.heading))
+        evidence = " ; ".join(dict.fromkeys(texts))
+        repeated = self.closest and not self.closest.distance and not self.closest.partial
+        if repeated or copies_figures(self.statement.own, evidence) or not self.figures:
             return []
-        texts = [text for passage in self.passages for text in (passage.text, passage.source.heading)]
-        given = read_figures(read_terms(" ; ".join(texts)))
-        return [figure for figure in unseen if not follows_from(figure, given)]
+        given = read_figures(evidence)
+        return [figure for figure in self.figures if not follows_from(figure, given)]
+
+    @property
+    def unrelated(self) -> bool:
+        """The evidence has no word or number of the claim's, although the language is the same."""
+        if self._related or not self.wanted or self.translated:
+            return False
+        return len(self.stray_figures) == len(self.figures)
 
     def rejection(self) -> Verdict | None:
-        """The verdict, if the words alone show that the claim fails."""
-        if not self._related and self._is_comparable():
-            return Verdict(Status.UNSUPPORTED, irrelevant=citations_of(self.passages))
-        if self.closest and (change := self._change(self.closest)):
+        """The verdict, if a changed word or number shows that the claim fails."""
+        if self.closest and (change := self._change()):
             status = Status.UNSUPPORTED if change.kind in ("name", "modal") else Status.CONTRADICTED
             against = [self.closest.passage]
         elif against := self._other_figures():
             status = Status.CONTRADICTED
-        elif self.statement.short and not self.check.lead_in and self._lacks_the_answer():
+        elif self.statement.form != "sentence" and any(not figure.hedged for figure in self.stray_figures):
             status = Status.UNSUPPORTED
         else:
             return None
         return Verdict(status, conflicts=citations_of(against), irrelevant=self.irrelevant)
 
     def overstates(self) -> bool:
-        """Whether the claim leaves out a condition of the one sentence that it rests on."""
-        best = max(self.passages, key=lambda passage: len(self.roots & passage.roots))
+        """Whether the claim leaves out a condition or a "may" of the sentence that it rests on."""
+        if self.closest and drops_hedge(self.closest):
+            return True
+        best = max(self.passages, key=lambda passage: len(self.needed & passage.roots))
         return bool(self.roots) and drops_condition(self.statement.text, self.wanted, best)
 
-    def _is_comparable(self) -> bool:
-        """Whether sharing no word means anything. It does not for a bare "Yes", or across languages."""
-        evidence = " ".join(passage.text for passage in self.passages)
-        same_language = is_english(self.statement.text) == is_english(evidence)
-        return bool(self.wanted) and same_language and (not self.figures or bool(self.stray_figures))
-
-    def _change(self, comparison: Comparison) -> Difference | None:
-        change = decisive_change(self.statement.own, comparison, self.passages, self.known)
+    def _change(self) -> Difference | None:
+        change = self.closest and decisive_change(self.statement.own, self.closest, self.passages)
         if change and change.kind in ("number", "unit") and not self.stray_figures:
-            # Rounded or converted, unless the very same number stands in another place.
-            return change if all(figure.value in self.known for figure in self.figures) else None
+            # It is rounded or converted, unless the very same number stands in another place.
+            values = {figure.value for passage in self.passages for figure in read_figures(passage.text)}
+            return change if all(figure.value in values for figure in self.figures) else None
         return change
 
     def _other_figures(self) -> list[Passage]:
         """Sentences on the claim's subject that count the same thing, and arrive at another number."""
-        asked = roots_of(self.check.question or "")
-        counted = {f.counts for f in self.stray_figures if f.counts and not f.hedged and f.value not in asked}
-        if not counted:
+        if not self.stray_figures:
             return []
-        values = {figure.value for figure in self.figures}
-        subject = (self.wanted if self.statement.short else self.roots) - values
+        asked = {figure.value for figure in read_figures(self.check.question or "")}
+        counted = {f.counts for f in self.stray_figures if f.counts and not f.hedged and f.value not in asked}
+        counted -= {figure.counts for figure in self.figures if figure not in self.stray_figures}
+        unknown = {word for word in self.needed - self.known if not word.isdigit()}
         return [
             passage
             for passage in self.passages
-            if len(subject & passage.roots) >= 0.6 * len(subject)
-            and any(f.counts in counted and f.value not in values for f in read_figures(read_terms(passage.text)))
+            if len(unknown) <= _SAME_SUBJECT * len(self.needed & passage.roots)
+            and any(figure.counts in counted for figure in read_figures(passage.text))
         ]
-
-    def _lacks_the_answer(self) -> bool:
-        return any(not figure.hedged for figure in self.stray_figures)
 
 
 def citations_of(passages: Iterable[Passage]) -> list[Citation]:

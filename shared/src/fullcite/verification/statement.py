@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from fullcite.text.lexicon import PRONOUNS
 from fullcite.text.words import blank_markup, compiled, content_words, words
@@ -28,9 +29,16 @@ _POLAR = (
 )
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|may|must|shall|should|will|would|has|have|had|am)"
 _ELLIPTICAL = rf"(?i)(?:it|he|she|they|you|we|i|there|that)(?: {_AUXILIARY}|'s|'re)(?: ?not|n?'t)?\.?"
-_ASKING = (
-    r"(?i)\b(?:how (?:many|much|long|old|often|far|large|big)|(?:what|which)(?: year| percentage| (?:kind|type) of)?"
-    r"|whom?|whose|when|where|why|how)\b"
+# Without a tagger, a verb is an auxiliary, a very common verb, or an -s or -ed word between two others.
+_VERB = (
+    rf"\b(?:{_AUXILIARY}|get|need|take|use|make|pay|earn|receive|cost|ist|sind|haben|hat)\b(?! \d+(?:th|,))"
+    r"|(?<!\b(?i:the|a|an|of|in|and|or|for)|[\d,]) \p{Ll}+(?:ed|[^su\W]s) "
+    r"(?!of |and |or |per |a (?:year|day|week))"
+    r"|[是为有]"
+)
+_FILLER = (
+    r"(?i)\b(?:here|following|follows|below|key|main|some|points?|details?|summary|steps?|rules?|facts?"
+    r"|notes?|includes?|found|says?)\b"
 )
 _SHORT = 6
 """A claim of at most so many content words, with no verb, is read as the answer to the question."""
@@ -44,40 +52,45 @@ class Statement:
     """The claim's own words, without Markdown, "According to the handbook," or an opening "Yes,"."""
     text: str
     """The same, completed by its lead-in, its table's header, or the question that it answers."""
-    context: str
+    context: str = ""
     """The words that it leans on: lead-in, question or the claims before."""
+    form: Literal["sentence", "answer", "item"] = "sentence"
+    """An answer such as "308", or an item such as "Taxis", says nothing without `context`."""
     polarity: bool | None = None
     """True for an opening "Yes" to the question, False for a "No"."""
-    short: bool = False
-    """It is a phrase, such as "308", that says nothing without `context`."""
 
 
 def read_statement(check: Check) -> Statement:
     own = plain(check.claim)
     own = compiled(_FRAME).sub("", own) or own
-    question, polarity = plain(check.question or ""), None
+    question = plain(check.question) if check.question else ""
     if polar := compiled(_POLAR).match(own):
-        if question and not check.preceding and not check.lead_in:
-            polarity = bool(polar["yes"])
-        if polarity is not None or own[polar.end() :]:
-            own = own[polar.end() :]
-    if polarity is not None and (not own or compiled(_ELLIPTICAL).fullmatch(own)):
-        return Statement("", affirm(question), question, polarity, short=True)
+        rest = own[polar.end() :]
+        if question and not check.lead_in:
+            if not rest or compiled(_ELLIPTICAL).fullmatch(rest):
+                return Statement("", question, question, "answer", bool(polar["yes"]))
+            return Statement(rest, rest, question, polarity=bool(polar["yes"]))
+        own = rest or own
     if own.startswith("|"):
-        header = check.lead_in[check.lead_in.find("|") :] if "|" in check.lead_in else ""
-        row = table_row(plain(header), own)
-        return Statement(" ".join(_cells(own)), row, plain(check.lead_in), short=True)
+        header = plain(check.lead_in[check.lead_in.find("|") :]) if "|" in check.lead_in else ""
+        return Statement(" ".join(_cells(own)), table_row(header, own), header, "item")
     if check.lead_in:
-        lead_in = plain(check.lead_in)
-        lead_in = compiled(_FRAME).sub("", lead_in)
-        if lead_in.endswith((":", "：")) or _is_phrase(own):
-            return Statement(own, f"{lead_in.rstrip(':：')}: {own}", lead_in, short=_is_phrase(own))
-        return Statement(own, own, lead_in)
-    if question and polarity is None and _is_phrase(own) and not _restates(own, question):
-        return Statement(own, _answer(question, own), question, short=True)
-    leans = opens_with_pronoun(own) or polarity is not None
-    context = " ".join([question, *map(plain, check.preceding[-2:])]).strip() if leans else ""
-    return Statement(own, own, context, polarity)
+        return _item(own, compiled(_FRAME).sub("", plain(check.lead_in)))
+    if question and _is_phrase(own):
+        return Statement(own, f"{question} {own}", question, "answer")
+    if opens_with_pronoun(own):
+        return Statement(own, own, " ".join([question, *map(plain, check.preceding[-2:])]).strip())
+    return Statement(own, own)
+
+
+def _item(own: str, lead_in: str) -> Statement:
+    if not content_words(compiled(_FILLER).sub("", compiled(_THE_PAPERS).sub("", lead_in))):
+        return Statement(own, own)  # "Here are the key points:" adds nothing.
+    text = f"{lead_in.rstrip(':：')}: {own}"
+    if not compiled(_VERB).search(own):
+        return Statement(own, text, lead_in, "item")
+    # A sentence stands alone below a heading, but a colon may limit or negate it.
+    return Statement(own, text if lead_in.endswith((":", "：")) else own, lead_in)
 
 
 def plain(markdown: str) -> str:
@@ -99,12 +112,6 @@ def table_row(header: str, row: str) -> str:
     )
 
 
-def affirm(question: str) -> str:
-    """What "Yes" asserts. NLI models read "Is it free." as a statement, but not "Is it free?"."""
-    asked = question.rstrip("?？؟ 吗")
-    return re.sub(r"(?i)(^|[.:,] )(?:do|does|did) ", r"\1", asked) + "."
-
-
 def opens_with_pronoun(text: str) -> bool:
     return not PRONOUNS.isdisjoint(words(text[:40])[:3])
 
@@ -114,12 +121,4 @@ def _cells(row: str) -> list[str]:
 
 
 def _is_phrase(text: str) -> bool:
-    return len(content_words(text)) <= _SHORT and not compiled(rf"\b{_AUXILIARY}\b").search(text)
-
-
-def _restates(answer: str, question: str) -> bool:
-    return len(set(content_words(answer)) & set(content_words(question))) >= 2
-
-
-def _answer(question: str, answer: str) -> str:
-    return f"{question} {answer}"
+    return len(text) < 100 and len(content_words(text)) <= _SHORT and not compiled(_VERB).search(text)
