@@ -1,5 +1,6 @@
 """A real splitter and vector store, with a real model in this process and behind a real server."""
 
+import openai
 import pytest
 from llama_index.core import Document
 from llama_index.core.callbacks import CallbackManager, TokenCountingHandler
@@ -69,6 +70,14 @@ def test_the_completion_endpoint_takes_the_grammar(index, llama_server):
     answer = get_cited_answer(engine.query(QUESTION).get_response())
     assert answer.raw_output.strip()
     assert answer.strategy == engine.citer.strategy
+
+
+def test_a_timeout_of_the_real_server_is_the_clients_error(index, llama_server):
+    engine = FullCiteQueryEngine.from_args(
+        index, served(llama_server, timeout=0.005, max_retries=0), verifier=None
+    )
+    with pytest.raises(openai.APITimeoutError):
+        engine.query(QUESTION)
 
 
 def test_chat_on_llama_server(index, llama_server):

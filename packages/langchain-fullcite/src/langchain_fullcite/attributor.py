@@ -46,14 +46,14 @@ class FullCiteAttributor(Runnable[Values, Values]):
         self._answer_key, self._context_key = answer_key, context_key
 
     def invoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Values:
-        def cite(values: Values, config: RunnableConfig) -> Values:
+        def cite(values: Values, run_manager: Any, config: RunnableConfig) -> Values:
             answer = self.citer.cite(**self._arguments(values, config, kwargs))
             return {**values, "cited_answer": answer}
 
         return self._call_with_config(cite, input, config)
 
     async def ainvoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Values:
-        async def cite(values: Values, config: RunnableConfig) -> Values:
+        async def cite(values: Values, run_manager: Any, config: RunnableConfig) -> Values:
             answer = await self.citer.acite(**self._arguments(values, config, kwargs))
             return {**values, "cited_answer": answer}
 
@@ -62,7 +62,7 @@ class FullCiteAttributor(Runnable[Values, Values]):
     def transform(
         self, input: Iterator[Values], config: RunnableConfig | None = None, **kwargs: Any
     ) -> Iterator[Values]:
-        def parts(chunks: Iterator[Values], config: RunnableConfig) -> Iterator[Values]:
+        def parts(chunks: Iterator[Values], run_manager: Any, config: RunnableConfig) -> Iterator[Values]:
             values = AddableDict()
             for chunk in chunks:
                 values += (part := self._passed_on(chunk))
@@ -74,7 +74,9 @@ class FullCiteAttributor(Runnable[Values, Values]):
     def atransform(
         self, input: AsyncIterator[Values], config: RunnableConfig | None = None, **kwargs: Any
     ) -> AsyncIterator[Values]:
-        async def parts(chunks: AsyncIterator[Values], config: RunnableConfig) -> AsyncIterator[Values]:
+        async def parts(
+            chunks: AsyncIterator[Values], run_manager: Any, config: RunnableConfig
+        ) -> AsyncIterator[Values]:
             values = AddableDict()
             async for chunk in chunks:
                 values += (part := self._passed_on(chunk))

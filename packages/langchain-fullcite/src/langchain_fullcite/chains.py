@@ -120,7 +120,7 @@ class CitedRetrievalChain(CitingRunnable[dict[str, Any]]):
         return fields
 
     def get_output_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
-        added = {
+        added: dict[str, Any] = {
             self._context_key: (list[Document], ...),
             "answer": (str, ...),
             "cited_answer": (CitedAnswer, ...),

@@ -12,8 +12,6 @@ from pydantic import Field
 
 from fullcite import Chunk, InputError, LocalModel, Request
 
-_SAMPLING = ("temperature", "top_p", "top_k", "repetition_penalty")
-
 
 class PipelineBackend:
     """The pipeline's own loop cannot skip over a known quote, and has no async form."""
@@ -22,17 +20,15 @@ class PipelineBackend:
         self._llm, self._name = llm, holder.model_id or holder.pipeline.model.name_or_path
         pipeline = holder.pipeline
         given = {
-            **pipeline.model.generation_config.to_diff_dict(),
             **getattr(pipeline, "_generate_kwargs", {}),
             **(holder.pipeline_kwargs or {}),
             **bound.get("pipeline_kwargs", {}),
         }
-        settings = {name: given[name] for name in _SAMPLING if given.get(name) is not None}
-        if given.get("do_sample") is False:
-            settings["temperature"] = 0.0
-        if given.get("max_new_tokens"):
-            settings["max_tokens"] = given["max_new_tokens"]
-        self._local = LocalModel((pipeline.model, pipeline.tokenizer), **settings)
+        if "temperature" in given:
+            given.setdefault("do_sample", True)  # As the pipeline does.
+        # The chat model may have been given a tokenizer with a template of its own.
+        tokenizer = getattr(llm, "tokenizer", None) or pipeline.tokenizer
+        self._local = LocalModel.from_generate_kwargs(pipeline.model, tokenizer, given)
         self.info = self._local.info
         _refuse([name for name in bound if name not in ("pipeline_kwargs", "skip_prompt")])
 
@@ -82,7 +78,7 @@ class _Call(BaseChatModel):
             {"finish_reason": chunk.finish_reason, "model_name": self.model} if chunk.finish_reason else {}
         )
         return ChatGenerationChunk(
-            message=AIMessageChunk(chunk.text, usage_metadata=usage, response_metadata=ending)
+            message=AIMessageChunk(content=chunk.text, usage_metadata=usage, response_metadata=ending)
         )
 
 

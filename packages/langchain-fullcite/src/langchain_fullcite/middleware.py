@@ -20,7 +20,7 @@ try:
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 except ModuleNotFoundError as error:
     raise ImportError(
-        "FullCiteMiddleware needs the `langchain` package. Install langchain-fullcite with its extra `agents`."
+        "FullCiteMiddleware needs `langchain`. Install langchain-fullcite with its extra `agents`."
     ) from error
 
 

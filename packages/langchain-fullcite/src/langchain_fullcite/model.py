@@ -132,7 +132,7 @@ def _prompt(request: Request) -> ChatPromptValue:
 
 def _read(part: Any, reply: list[AIMessage]) -> Chunk:
     if isinstance(part, str):  # From a completion model.
-        part = AIMessageChunk(part)
+        part = AIMessageChunk(content=part)
     if not isinstance(part, AIMessage):
         raise InputError(
             f"The model returned a {type(part).__name__}, not a message. "

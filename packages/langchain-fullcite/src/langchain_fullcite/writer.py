@@ -41,7 +41,7 @@ class MessageWriter:
         reply = self._reply(event.answer)
         content = [*blocks, *_numbered(around_text(reply)[2], blocks[-1]["index"] + 1)]
         return AIMessageChunk(
-            content, id=self._id, chunk_position="last", **self._totals(event.answer, reply)
+            content=content, id=self._id, chunk_position="last", **self._totals(event.answer, reply)
         )
 
     def rest(self) -> AIMessageChunk | None:
@@ -50,7 +50,7 @@ class MessageWriter:
         return self._chunk(self._extend(text, [])) if text else None
 
     def _chunk(self, blocks: list[Any]) -> AIMessageChunk:
-        return AIMessageChunk(blocks, id=self._id, response_metadata={"output_version": "v1"})
+        return AIMessageChunk(content=blocks, id=self._id, response_metadata={"output_version": "v1"})
 
     def _extend(self, text: str, cited: list[Block]) -> list[Block]:
         before: list[Block] = []
