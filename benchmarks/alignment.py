@@ -50,6 +50,20 @@ def citeright(row: Row, text: str) -> Place:
     return (min(c.char_start for c in cited), max(c.char_end for c in cited)) if cited else None
 
 
+def paper(row: Row) -> Result:
+    """The FullCite paper's released method: the first window of characters with a Jaccard index of 0.7."""
+    [text] = [doc["text"] for doc in row["documents"] if doc["id"] == row["cited_doc_id"]]
+    quote = row["quote"].lower()
+    if (at := text.lower().find(quote)) >= 0:
+        return [Span(row["cited_doc_id"], at, at + len(quote))], False
+    for start in range(len(text)):
+        for end in range(start + 20, min(start + 512, len(text)) + 1):
+            ours, theirs = set(quote.split()), set(text[start:end].lower().split())
+            if len(ours & theirs) >= 0.7 * len(ours | theirs):
+                return [Span(row["cited_doc_id"], start, end)], False
+    return [], False
+
+
 def in_each_document(peer: Callable[[Row, str], Place]) -> Callable[[Row], Result]:
     """Let a peer try the cited document, then the others, as FullCite does."""
 
@@ -79,14 +93,16 @@ def main(data: Path) -> None:
         "rapidfuzz": in_each_document(rapidfuzz),
         "cite-right": in_each_document(citeright),
         "langextract": in_each_document(langextract),
+        "the paper's aligner": paper,
     }
     real = read_rows(data / "quotes/spectrum.jsonl")
-    rows = read_rows(data / "quotes/drift.jsonl")
+    drifted = read_rows(data / "quotes/drift.jsonl")
     table = []
     for name, system in systems.items():
         # Imports and pattern compiling happen once in a process, so they are done on other rows first.
-        for row in real[:10]:
+        for row in real[:10] if system is not paper else []:
             system(row | {"cited_doc_id": None})
+        rows = drifted if system is not paper else sorted(drifted, key=lambda row: row["kind"])[::10]
         started = time.process_time()
         results = [system(row) for row in rows]
         seconds = time.process_time() - started
@@ -96,9 +112,15 @@ def main(data: Path) -> None:
         shares = {kind: float(mean(marks)) for kind, marks in right.items()}
         worst = min(shares, key=shares.__getitem__)
         table.append(
-            [name, mean(shares.values()), f"{shares[worst]:.3f} ({worst})", 1000 * seconds / len(rows)]
+            [
+                name,
+                len(rows),
+                mean(shares.values()),
+                f"{shares[worst]:.3f} ({worst})",
+                1000 * seconds / len(rows),
+            ]
         )
-    print_table(["system", "right", "worst kind", "ms per quote"], table)
+    print_table(["system", "quotes", "right", "worst kind", "ms per quote"], table)
 
     outcomes = Counter()
     for row in real:

@@ -1,6 +1,7 @@
 """Attribution against its peers: `python -m benchmarks.attribution DATA_FOLDER [PART] [EVERY]`.
 
-PART is one of the functions in `PARTS`; the default, "lexical", runs no model. EVERY keeps each so-manyth row.
+PART is one of the functions in `PARTS`; the default, "lexical", runs no model.
+EVERY=5 keeps every fifth row.
 The peers are in requirements.txt.
 """
 

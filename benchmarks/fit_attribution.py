@@ -1,4 +1,4 @@
-"""Fits attribution's scorers: `python -m benchmarks.fit_attribution DATA_FOLDER [SCORE_CACHE]`.
+"""Fits attribution's scorers: `python -m benchmarks.fit_attribution DATA_FOLDER SCORE_CACHE`.
 
 It prints span F1 on held-out rows, then fits on all rows and writes grounding/weights.json.
 The reranker's scores are kept in the file SCORE_CACHE, which makes later runs quick.
@@ -36,14 +36,20 @@ Weights = dict[str, Any]
 
 
 class CachedReranker(Reranker):
-    def __init__(self, scores: dict[str, float]) -> None:
+    """Appends each new score to a file, so that a stopped run loses nothing."""
+
+    def __init__(self, cache: Path) -> None:
         super().__init__()
-        self.scores = scores
+        cache.touch()
+        self.cache, self.scores = cache, {(query, text): score for query, text, score in read_rows(cache)}
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        new = [text for text in texts if f"{query}\n{text}" not in self.scores]
-        self.scores.update(zip((f"{query}\n{text}" for text in new), super().score(query, new), strict=True))
-        return [self.scores[f"{query}\n{text}"] for text in texts]
+        if new := [text for text in texts if (query, text) not in self.scores]:
+            with self.cache.open("a") as lines:
+                for text, score in zip(new, super().score(query, new), strict=True):
+                    self.scores[query, text] = score
+                    print(json.dumps([query, text, score]), file=lines)
+        return [self.scores[query, text] for text in texts]
 
 
 @dataclass
@@ -211,22 +217,19 @@ def training_rows(data: Path) -> list[Row]:
     return [row | {"fold": zlib.crc32((row["question"] or row["claim"]).encode()) % 5} for row in rows]
 
 
-def main(data: Path, cache: Path | None) -> None:
+def main(data: Path, cache: Path) -> None:
     rows = training_rows(data)
-    scores = json.loads(cache.read_text()) if cache and cache.exists() else {}
     weights, table = {}, []
-    for name, reranker in (("lexical", None), ("reranked", CachedReranker(scores))):
+    for name, reranker in (("lexical", None), ("reranked", CachedReranker(cache))):
         examples = [example for row in rows for example in examples_of(row, reranker)]
         table.append([name, "a fifth of the rows", *held_out(examples, rows, "fold")])
         table.append([name, "a whole file", *held_out(examples, rows, "file")])
         weights[name] = fit(examples, examples)
     print_table(["scorers", "held out", *FILES, "mean"], table)
-    if cache:
-        cache.write_text(json.dumps(scores))
     Path(grounding.__file__).with_name("weights.json").write_text(
         json.dumps(weights, separators=(",", ":")) + "\n"
     )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]) if len(sys.argv) > 2 else None)
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

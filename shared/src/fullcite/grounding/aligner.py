@@ -105,7 +105,7 @@ def _by_edits(document: Document, quote: str) -> list[_Found]:
 
 
 def _in_parts(document: Document, pieces: list[str]) -> list[_Found]:
-    """Find the pieces of a quote in their order. An empty first or last piece stands for an ellipsis there."""
+    """Find the pieces of a quote in their order. An empty outer piece means an ellipsis there."""
     parts = [piece.strip() for piece in pieces if squeeze(piece)]
     options = []
     for part in parts:

@@ -15,8 +15,8 @@ from fullcite.text.language import is_english
 from fullcite.types.answer import Citation
 
 MOST_SPANS = 6
-_LEAST_SHARE = 0.12
-"""Of a claim's weighted keys, the least that a sentence must have to be evidence."""
+_PLAUSIBLE = 0.5
+"""The least sum of two shares of a claim's weighted keys: that in a sentence, and that in its source."""
 _CLEARLY_BETTER = 0.15
 _WIDE_SEARCH = 48
 """How many sentences a reranker reads when shared words do not narrow them down."""
@@ -34,7 +34,11 @@ class Attribution:
         self._reranked: dict[int, float] = {}
 
     def ranking(self, limit: int) -> list[Citation]:
-        ranked = self._by_meaning() or [(c.number, self._covered([c])) for c in self.ranked()]
+        ranked = self._by_meaning() or [
+            (candidate.number, self._covered([candidate]))
+            for place, candidate in enumerate(self.ranked())
+            if not place or self._is_plausible(candidate)
+        ]
         citations, ceiling = [], 1.0
         for number, score in ranked[:limit]:
             ceiling = min(ceiling, score)
@@ -77,19 +81,31 @@ class Attribution:
         return self._shortlists[owners]
 
     def plausible(self, owners: frozenset[int] | None = None) -> list[Candidate]:
-        found = [candidate for candidate in self.shortlist(owners) if self._is_plausible(candidate)]
+        """The candidates for the main evidence: none, unless at least one shares enough with the claim."""
+        query, found = self.query, self.shortlist(owners)
+        if not any(map(self._is_plausible, found)):
+            return []
         # A short answer's own words count for more than any number of the question's.
-        own = self.query.own
-        answering = [c for c in found if own and c.keys & own == own and c.keys & ~own & self.query.wanted]
-        return answering or found
+        answering = [
+            c for c in found if 0 < query.own == c.keys & query.own and c.keys & ~query.own & query.wanted
+        ]
+        return answering or [
+            c for c in found if (c.keys & query.own).bit_count() > 1 or self._is_plausible(c)
+        ]
 
     def ranked(self, owners: frozenset[int] | None = None) -> list[Candidate]:
-        found = self.plausible(owners)
-        scores = self.scorers.first([candidate.features for candidate in found]) if found else []
-        return [
-            found[place]
-            for place in sorted(range(len(found)), key=lambda at: (-scores[at], found[at].number))
-        ]
+        query, found = self.query, self.plausible(owners)
+        if not found:
+            return []
+        scores = self.scorers.first([candidate.features for candidate in found])
+        found = [c for _, c in sorted(zip(scores, found, strict=True), key=lambda s: (-s[0], s[1].number))]
+        if query.refers_back:
+            # Of the sentences that fit equally well, take the one about what the pronoun stands for.
+            subject = (query.earlier | query.asked) & ~query.own
+            equals = [candidate for candidate in found if not found[0].keys & query.wanted & ~candidate.keys]
+            best = max(equals, key=lambda candidate: query.weigh(candidate.context & subject))
+            found.insert(0, found.pop(found.index(best)))
+        return found
 
     def cover(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         """The best sentence, then those that add enough to it."""
@@ -97,11 +113,9 @@ class Attribution:
         while 0 < len(chosen) < MOST_SPANS and (options := self.options(chosen, owners)):
             scores = self.scorers.further(additions(query, options, chosen))
             if max(scores) <= 0:
-                # Whatever the scorer says, a large part of the claim does not go without its evidence.
-                gains = [option.keys & query.own & ~_keys(chosen) for option in options]
-                scores = [
-                    query.share(gain, query.own) - 0.25 if gain.bit_count() > 1 else 0 for gain in gains
-                ]
+                # Whatever the scorer says, a whole statement of the claim does not go without its evidence.
+                gains = [(option.keys & query.own & ~_keys(chosen)).bit_count() for option in options]
+                scores = [gain - max(1, 0.3 * len(c.words)) for gain, c in zip(gains, options, strict=True)]
                 if max(scores) <= 0:
                     break
             chosen.append(options[scores.index(max(scores))])
@@ -112,34 +126,34 @@ class Attribution:
         return chosen
 
     def options(self, chosen: list[Candidate], owners: frozenset[int] | None = None) -> list[Candidate]:
-        """The sentences that add a key. One word in common is chance, unless it is in the same source."""
-        missing = self.query.own & ~_keys(chosen)
-        sources = {candidate.owner for candidate in chosen}
+        """The sentences that add a key of the claim."""
+        query = self.query
+        missing, sources = query.own & ~_keys(chosen), {candidate.owner for candidate in chosen}
         return [
             candidate
             for candidate in self.shortlist(owners)
             if candidate.keys & missing
-            and (
-                (candidate.keys & self.query.own).bit_count() > 1
-                or (candidate.owner in sources and candidate.keys & missing & ~self.query.numbers)
-            )
+            # A single shared word is chance, unless it is in the same source. A lone number always is.
+            if (candidate.keys & query.own).bit_count() > 1
+            or (candidate.owner in sources and candidate.keys & missing & ~query.numbers)
         ]
 
     def clauses(self, candidate: Candidate, chosen: list[Candidate]) -> list[Clause]:
-        # Earlier sentences may be cut down too, so a key that they share stays in the first that has it.
+        # The others may be cut down too, so a key that they share stays in the first that has it.
         earlier = _keys(chosen[: chosen.index(candidate)])
         return clauses(self.query, self.index.sentence(candidate.number), candidate, earlier)
 
     def _is_plausible(self, candidate: Candidate) -> bool:
-        query = self.query
+        query, keys = self.query, candidate.keys
         if query.bare:
-            return (
-                query.share(candidate.keys, query.wanted) >= 2 * _LEAST_SHARE
-                or 0 < query.own == candidate.keys & query.own
-            )
-        shared = (candidate.keys & query.own).bit_count()
-        return 2 * shared >= query.own.bit_count() or (
-            shared > 1 and query.share(candidate.keys, query.own) >= _LEAST_SHARE
+            return 0 < query.own == keys & query.own or query.share(keys, query.wanted) >= _PLAUSIBLE / 2
+        shared = (keys & query.own).bit_count()
+        if shared < 2:
+            return 2 * shared >= query.own.bit_count()
+        in_source = self._hits.sources[candidate.owner] | candidate.title
+        fills_sentence = shared >= 0.4 * len(candidate.words)
+        return (
+            fills_sentence or query.share(keys, query.own) + query.share(in_source, query.own) >= _PLAUSIBLE
         )
 
     def _covered(self, chosen: list[Candidate]) -> float:
@@ -147,7 +161,7 @@ class Attribution:
         return query.share(_keys(chosen), query.wanted if query.bare else query.own)
 
     def _by_meaning(self) -> list[tuple[int, float]]:
-        """The reranker's own choice, for a paraphrase or a translation that shares few words with its source."""
+        """The reranker's choice, for a paraphrase or a translation that shares few words."""
         if not self._reranker or not self.query.keys:
             return []
         best = max((self._covered([candidate]) for candidate in self.plausible()), default=0)

@@ -17,6 +17,7 @@ from fullcite.text.words import spaced
 _BREAK = re.compile(r"\s?(?:[,;:]\s|\s[-–—]+\s|—|(?<=\))\s(?=\w)|\s(?=\(|and\s|because\s))")
 # "t" is what remains of "n't".
 _GOVERNING = NEGATIONS | CONDITIONS | HEDGES | {"t", "cannot"}
+_CONDITIONAL = {"if", "unless", "except", "provided", "providing", "when", "whenever", "until", "only"}
 _LIMITS_WHAT_FOLLOWS = {"for", "in", "on", "at", "during", "under", "from", "with", "among", "as", "to"}
 _MOST_CLAUSES = 12
 _FEWEST_WORDS = 4
@@ -32,7 +33,7 @@ class Clause(NamedTuple):
 def clauses(query: Query, sentence: str, candidate: Candidate, elsewhere: int) -> list[Clause]:
     """The runs of clauses that have each of the claim's keys that the sentence has and no other span does."""
     words = candidate.words
-    if len(words) < 3 * _FEWEST_WORDS or not _GOVERNING.isdisjoint(words) or "|" in sentence:
+    if len(words) < 3 * _FEWEST_WORDS or "|" in sentence:
         return []
     breaks = [found for found in _BREAK.finditer(sentence) if _balanced(sentence[: found.start()])]
     if not 0 < len(breaks) < _MOST_CLAUSES:
@@ -44,21 +45,27 @@ def clauses(query: Query, sentence: str, candidate: Candidate, elsewhere: int) -
     needed = candidate.keys & query.wanted & ~elsewhere
     in_order = LCSseq.similarity(query.words, words)
 
+    governs = [not _GOVERNING.isdisjoint(part) for part in parts]
+    # A condition may run on to the end of its sentence.
+    conditional = not _CONDITIONAL.isdisjoint(words)
+
     found = []
     for first in range(len(parts)):
         # "For managers, leave is 30 days" must not lose its opening.
-        if first and (
-            not _LIMITS_WHAT_FOLLOWS.isdisjoint(parts[first - 1][:1]) or sentence[ends[first - 1]] == ":"
-        ):
+        if first and (governs[first - 1] or not _LIMITS_WHAT_FOLLOWS.isdisjoint(parts[first - 1][:1])):
+            break
+        if first and sentence[ends[first - 1] : starts[first]].strip() == ":":
             break
         for last in range(len(parts), first, -1):
-            kept = reduce(or_, keys[first:last])
-            if needed & ~kept or not kept & query.wanted or (parts[last:][:1] and parts[last][:1] == ["for"]):
+            kept, cut = reduce(or_, keys[first:last]), last < len(parts)
+            if needed & ~kept or not kept & query.wanted:
+                break
+            if cut and (conditional or governs[last] or parts[last][:1] == ["for"]):
                 break
             run = [word for part in parts[first:last] for word in part]
             if min(len(run), len(words) - len(run)) < _FEWEST_WORDS:
                 continue
-            shared, lost, cut = LCSseq.similarity(query.words, run), candidate.keys & ~kept, last < len(parts)
+            shared, lost = LCSseq.similarity(query.words, run), candidate.keys & ~kept
             features = [
                 len(run) / len(words),
                 log1p(len(run)),

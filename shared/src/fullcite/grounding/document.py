@@ -19,6 +19,7 @@ _MOST_REPEATS = 1000
 _BLOCK = 256
 _LONGEST_WORD = 48
 _ANCHORS = 12
+_END = 8
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
 _SAME_MARK = str.maketrans("“”„«»'!?。", '""""""...')
 
@@ -38,11 +39,12 @@ class _Letters(NamedTuple):
     block_starts: list[int]
 
     def offset(self, position: int) -> int:
-        """Where in the text the letter at a position stands, give or take one character."""
+        """Where in the text the letter at a position stands."""
         block = bisect_right(self.block_starts, max(position, 0)) - 1
         start, skipped = block * _BLOCK, position - self.block_starts[block]
-        return start + bisect_left(
-            range(start, start + _BLOCK), skipped, key=lambda end: len(squeeze(self.text[start:end]))
+        piece = self.text[start : start + _BLOCK]
+        return start + bisect_right(
+            range(1, len(piece) + 1), skipped, key=lambda end: len(squeeze(piece[:end]))
         )
 
 
@@ -68,11 +70,11 @@ class Document:
             return []
         prepared = self._letters = self._letters or _prepare(self.source.text)
         places = list(_occurrences(prepared.letters, wanted, 100))
-        matches = [_fit_words(prepared, quote, wanted, at, 0) for at in places]
+        matches = [_fit(prepared, quote, wanted, at, 0) for at in places]
         if not any(match.score == 1 for match in matches):
             slack = len(wanted) // 6 + 10
             places = _likely_places(prepared.letters, wanted)
-            matches = [_fit_words(prepared, quote, wanted, at, slack) for at in places]
+            matches = [_fit(prepared, quote, wanted, at, slack) for at in places]
         return [_with_punctuation(prepared.text, quote, match) for match in matches if match.score >= SIMILAR]
 
 
@@ -92,7 +94,9 @@ def _occurrences(text: str, part: str, limit: int) -> Iterator[int]:
 
 def _is_boundary(text: str, at: int) -> bool:
     """Whether a span may start or end here without splitting a word or a grapheme."""
-    if at in (0, len(text)) or text[at] == " " or (text[at - 1] == " " and text[at].isascii()):
+    if at in (0, len(text)) or text[at] == " " or text[at : at + 2] in (".", ". ", ", ", ".\n", "。"):
+        return True
+    if text[at - 1] == " " and text[at].isascii():
         return True
     start, end = max(at - _LONGEST_WORD, 0), at + _LONGEST_WORD
     if any(left < at < right for left, right in word_spans(text, start, end)):
@@ -123,6 +127,22 @@ def _likely_places(letters: str, wanted: str) -> list[int]:
         if all(abs(at - place) > len(wanted) // 2 for place in places):
             places.append(at)
     return places
+
+
+def _fit(prepared: _Letters, quote: str, wanted: str, at: int, slack: int) -> Match:
+    """The match at a place. Most quotes drift only in the middle, and then their two ends fix it."""
+    letters, text = prepared.letters, prepared.text
+    ends = []
+    for piece, expected in ((wanted[:_END], at), (wanted[-_END:], at + max(len(wanted) - _END, 0))):
+        window = max(expected - slack, 0), expected + slack + len(piece)
+        if letters.count(piece, *window) == 1:
+            ends.append(letters.find(piece, *window))
+    if len(ends) == 2 and ends[0] <= ends[1]:
+        first, last = ends[0], ends[1] + len(wanted[:_END])
+        start, end = prepared.offset(first), prepared.offset(last - 1) + 1
+        if _is_boundary(text, start) and _is_boundary(text, end):
+            return Match(start, end, Indel.normalized_similarity(wanted, letters[first:last]))
+    return _fit_words(prepared, quote, wanted, at, slack)
 
 
 def _fit_words(prepared: _Letters, quote: str, wanted: str, at: int, slack: int) -> Match:

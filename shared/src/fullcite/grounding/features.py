@@ -25,6 +25,8 @@ class Candidate(NamedTuple):
     """The claim's pairs of neighbouring words that it has, as a bit mask."""
     title: int
     """The keys in its source's title."""
+    context: int
+    """The keys in the sentence, the one before it or the title."""
     features: list[float]
 
 
@@ -123,7 +125,8 @@ class Hits:
                 float(index.sentence(number)[-1].isalnum() or index.sentence(number)[-1] in "?？"),
                 on_topic[owner] - max(on_topic.values()),
             ]
-            candidates.append(Candidate(number, owner, words, keys, pairs, titles[owner], features))
+            context = keys | before | titles[owner]
+            candidates.append(Candidate(number, owner, words, keys, pairs, titles[owner], context, features))
         return candidates
 
 

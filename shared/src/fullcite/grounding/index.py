@@ -82,7 +82,15 @@ class Index:
         if found is None:
             if len(self._postings) > 4096:
                 self._postings.clear()
-            found = self._postings[key] = [number for number, text in enumerate(self.texts) if key in text]
+            texts = self.texts
+            found = [number for number, text in enumerate(texts) if key in text]
+            if len(key) == 4 and key.isascii() and key[-1] != " ":
+                # Three letters start too many other words: "car" finds "cars", but not "career".
+                forms = [
+                    f"{key}{end} " for end in ("", "s", "d", "ed", "ing", f"{key[-1]}ed", f"{key[-1]}ing")
+                ]
+                found = [number for number in found if any(map(texts[number].__contains__, forms))]
+            self._postings[key] = found
         return found
 
     def weight(self, key: str) -> float:

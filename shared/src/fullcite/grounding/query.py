@@ -7,6 +7,7 @@ from fullcite.grounding.index import Index, search_keys
 from fullcite.text.lexicon import NUMBER_WORDS, PRONOUNS, REPLIES, SCALES, UNITS
 from fullcite.text.words import blank_markup, content_words, words
 
+_AMOUNT_WORDS = {*NUMBER_WORDS, *SCALES, *UNITS}
 _CAPITALISED = re.compile(r"(?<=\s)[^\W\da-z_]\w+")
 
 
@@ -23,8 +24,9 @@ class Query:
         asked, led = search_keys(question or ""), search_keys(lead_in)
         earlier = search_keys(previous)
 
-        self.bare = all(w.isdigit() or w in NUMBER_WORDS or w in SCALES or w in UNITS for w in content)
-        """It names no subject, as in "Yes.", "308" or "That is five weeks."."""
+        amount = all(word.isdigit() or word in _AMOUNT_WORDS for word in content)
+        self.bare = amount or (len(self.words) <= 4 and bool(question) and claim.istitle())
+        """It is no statement by itself: "Yes.", "308", "Paris" or "That is five weeks."."""
         self.refers_back = not PRONOUNS.isdisjoint(self.words[:3])
         borrowed = led
         if not led and (self.bare or len(own) <= 2 or len(self.words) <= 4):
@@ -64,4 +66,7 @@ class Query:
 
     def share(self, found: int, of: int) -> float:
         """The weighted share of the keys `of` that are among the keys `found`."""
-        return self.weigh(found & of) / self.weigh(of) if found & of else 0.0
+        found &= of
+        if not found:
+            return 0.0
+        return (self._weighed.get(found) or self.weigh(found)) / (self._weighed.get(of) or self.weigh(of))

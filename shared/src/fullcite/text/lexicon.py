@@ -33,10 +33,10 @@ CONDITIONS = _set("""
 """Words that open a clause which limits the rest of its sentence."""
 
 HEDGES = _set("""
-    allege alleges alleged allegedly claim claims claimed deny denies denied doubt doubts doubted false falsely
-    myth wrong wrongly mistaken mistakenly untrue incorrect incorrectly rumour rumor supposedly formerly
-    previously proposed suppose refuted disproved retracted repealed revoked exception exceptions exempt
-    condition long apart besides instead rather
+    allege alleges alleged allegedly claim claims claimed deny denies denied doubt doubts doubted false
+    falsely myth wrong wrongly mistaken mistakenly untrue incorrect incorrectly rumour rumor supposedly
+    formerly previously proposed suppose refuted disproved retracted repealed revoked exception exceptions
+    exempt condition apart besides instead rather
 """)
 """Words that cast doubt on the rest of their sentence, or take something out of it."""
 

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, Indel
+from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
 
 from fullcite.text.lexicon import NEGATING_PREFIXES, OPPOSED_PREFIXES
-from fullcite.text.terms import Kind, Term, Tokens, read_terms, tokenise
+from fullcite.text.terms import FILLERS, Kind, Term, Tokens, read_terms, tokenise
 from fullcite.text.words import squeeze
 
 _AMBIGUOUS_DATE = re.compile(r"[-/.]\d\d?[-/.]\d{4}")
 _ENDING = re.compile(r"(?<=..)(?:ing|ed|es|e|s)$")
+_CONTEXT = 6
 _NEAR = 2
 """How many content words may stand between a term and the shared words that fix its place."""
 
@@ -35,8 +36,9 @@ def differences(left: str, right: str) -> list[Difference]:
     """Line up the words of two texts and list what differs, other than spelling, typos and stop words."""
     ours, theirs = tokenise(left), tokenise(right)
     _unswap_letters(ours, theirs)
-    if ours.folded == theirs.folded:
+    if ours.folded == theirs.folded or _without_fillers(ours) == _without_fillers(theirs):
         return []
+    ours, theirs = _without_shared_ends(ours, theirs)
     found = _compare(read_terms(ours), read_terms(theirs))
     if found and _AMBIGUOUS_DATE.search(f"{left} {right}"):
         month_first = _compare(read_terms(ours, day_first=False), read_terms(theirs, day_first=False))
@@ -58,6 +60,20 @@ def numbers(text: str) -> set[str]:
     return {value for kind, value, _ in read_terms(text) if kind in ("number", "date")}
 
 
+def _without_fillers(tokens: Tokens) -> list[str]:
+    return [
+        word for written, word in zip(*tokens, strict=True) if word not in FILLERS or written[1:].isupper()
+    ]
+
+
+def _without_shared_ends(left: Tokens, right: Tokens) -> tuple[Tokens, Tokens]:
+    """Keep only what differs, and enough around it to read a number or a date that it is part of."""
+    skip = max(Prefix.similarity(left.folded, right.folded) - _CONTEXT, 0)
+    spare = max(Postfix.similarity(left.folded[skip:], right.folded[skip:]) - _CONTEXT, 0)
+    ours, theirs = (Tokens(*(row[skip : len(row) - spare] for row in side)) for side in (left, right))
+    return ours, theirs
+
+
 def _unswap_letters(left: Tokens, right: Tokens) -> None:
     """Respell "Jaunary" on the left as "January", if the right has that, so that it is read as a month."""
     only_right = {"".join(sorted(word)): word for word in set(right.folded).difference(left.folded)}
@@ -68,9 +84,19 @@ def _unswap_letters(left: Tokens, right: Tokens) -> None:
 
 
 def _compare(left: list[Term], right: list[Term]) -> list[Difference]:
-    left_values, right_values = [term[1] for term in left], [term[1] for term in right]
-    if left_values == right_values:
-        return []
+    values = [term[1] for term in right]
+    found = _line_up(left, right, [term[1] for term in left], values)
+    if {one.left for one in found if not one.right} & {one.right for one in found if not one.left}:
+        # Lining up a stop word has kept a shared term apart, so try without them.
+        return min(
+            found, _line_up(left, right, [term[1] if term[0] else "" for term in left], values), key=len
+        )
+    return found
+
+
+def _line_up(
+    left: list[Term], right: list[Term], left_values: list[str], right_values: list[str]
+) -> list[Difference]:
     found: list[Difference] = []
     left_at = right_at = 0
     for left_end, right_end, size in Indel.editops(left_values, right_values).as_matching_blocks():
@@ -82,7 +108,7 @@ def _compare(left: list[Term], right: list[Term]) -> list[Difference]:
 
 def _compare_gap(left: list[Term], right: list[Term], opened: bool, closed: bool) -> Iterator[Difference]:
     """Compare the terms between two shared words. At either end of the texts there is only one of those."""
-    if _letters(left) == _letters(right) and all(term[0] != "number" for term in left + right):
+    if _letters(left) == _letters(right) and all(term[2][0].isalpha() for term in left + right):
         return  # Only the spacing differs.
     _remove_respellings(left, right)
     left, right = _content(left), _content(right)

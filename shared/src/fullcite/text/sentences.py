@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from sentencex import segment
 
@@ -13,13 +13,14 @@ LONGEST = 700
 """A longer run of text is cut up, as it would be useless as a citation."""
 
 _WINDOW = 2 * LONGEST
-_BLOCK_START = re.compile(r"\s*(?:[-*+•▪◦>]\s|#{1,6}\s|\||```|\(?(?:\d{1,3}|[a-z])[.)]\s)")
+_BLOCK_START = re.compile(r"(?:[-*+•▪◦>]\s|#{1,6}\s|\||```|\(?(?:\d{1,3}|[a-z])[.)]\s)")
 _LIST_MARKER = re.compile(r"(?:[-*+•▪◦>]|#{1,6}|\d{1,3}[.)])\s+")
+_INNER_STOP = re.compile(r"[.!?](?!\Z)")
 _UNPRINTABLE = re.compile(r"[^\S ]|[\ud800-\udfff]")
 _AFTER_ACRONYM = re.compile(r"\. (?=[A-Z][a-z])(?<=[A-Z]{2}\. )(?<![DM]R\. )(?<!ST\. )")
 """In "Ask HR. Then wait.", sentencex would take "HR." for "hr.", the hour."""
-_FULL_STOPS = tuple(".!?:。！？：؟।")
-_CUTS = (r"[.!?。！？]\s", r"[;:；]\s?", r"[,，、]\s?(?!\d)", r"\s", r"\X")
+_FULL_STOPS = ".!?:。！？：؟।"
+_CUTS = (r"[.!?。！？]\s", r"[;:；]\s?", r"[,，、]\s?(?!\d)", r"\s")
 
 
 def split_sentences(text: str) -> list[tuple[int, int]]:
@@ -27,17 +28,17 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for start, end in _blocks(text) if "\n" in text else [(0, len(text))]:
         block = text[start:end].lstrip()
-        start = end - len(block)
         if marker := _LIST_MARKER.match(block):
-            start, block = start + marker.end(), block[marker.end() :]
-        pieces = [block] if block.startswith("|") else _segment(_stand_in(block))
-        for piece in pieces:
+            block = block[marker.end() :]
+        start = end - len(block)
+        undivided = block[:1] == "|" or (block.isascii() and not _INNER_STOP.search(block))
+        for piece in (block,) if undivided else _segment(_stand_in(block)):
             end = start + len(piece)
-            if len(piece) > LONGEST:
+            if end - start > LONGEST:
                 spans += _cut(text, start, end)
-            elif size := len(piece.strip()):
-                start = end - len(piece.lstrip())
-                spans.append((start, start + size))
+            elif trimmed := piece.lstrip():
+                start = end - len(trimmed)
+                spans.append((start, start + len(trimmed.rstrip())))
             start = end
     return spans
 
@@ -66,40 +67,32 @@ def _segment(block: str) -> list[str]:
     return pieces
 
 
-def _blocks(text: str) -> Iterator[tuple[int, int]]:
+def _blocks(text: str) -> list[tuple[int, int]]:
     """Each line is a block, unless the line break is only there because the page ended."""
     lines = text.split("\n")
-    widths = [len(line) for line, following in pairwise(lines) if _runs_on(line, following)]
+    # The lines that have no full stop, and are followed by more plain text.
+    joinable = [
+        number
+        for number, (line, following) in enumerate(pairwise([line.strip() for line in lines]))
+        if line and following and line[-1] not in _FULL_STOPS and line[0] not in "#|`"
+        if not _BLOCK_START.match(following)
+    ]
+    joined = {number for number in joinable if _runs_on(lines[number].rstrip(), lines[number + 1].lstrip())}
     # In hard-wrapped text, a full line runs on even if the next starts with a capital.
-    wrapped = len(widths) * 5 >= len(lines) and max(widths) <= 130
-    full = max(0.8 * max(widths), 30) if wrapped else float("inf")
-    start = end = 0
-    for line, following in pairwise([*lines, ""]):
-        end += len(line) + 1
-        fills = len(line) >= full and _may_join(line, following) and not line.rstrip().endswith(_FULL_STOPS)
-        if not (fills or (widths and _runs_on(line, following))):
-            if line:
-                yield start, end - 1
-            start = end
-
-
-def _may_join(line: str, following: str) -> bool:
-    return bool(following.strip()) and not (
-        line.lstrip().startswith(("#", "|", "```")) or _BLOCK_START.match(following)
-    )
+    if len(joined) * 5 >= len(lines) and (width := max(len(lines[number]) for number in joined)) <= 130:
+        joined.update(number for number in joinable if len(lines[number]) >= max(0.8 * width, 30))
+    ends = accumulate([len(line) + 1 for line in lines])
+    edges = [0, *(end for number, end in enumerate(ends) if number not in joined)]
+    return [(start, end - 1) for start, end in pairwise(edges) if end - start > 1]
 
 
 def _runs_on(line: str, following: str) -> bool:
-    line = line.rstrip()
-    if not line or line.endswith(_FULL_STOPS):
-        return False
-    unfinished = (
-        following.lstrip()[:1].islower()
+    return (
+        following[0].islower()
         or line[-1] in ",-\u00ad，、"
         or line[line.rfind(" ") + 1 :] in STOP_WORDS
         or (len(line) >= 20 and is_unspaced(line[-1]))
     )
-    return unfinished and _may_join(line, following)
 
 
 def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -113,8 +106,8 @@ def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def _last_cut(text: str, start: int, end: int) -> int:
     """The strongest break in the second half of a stretch."""
-    for pattern in _CUTS[:-1]:
+    for pattern in _CUTS:
         if found := compiled(f"(?r){pattern}").search(text, (start + end) // 2, end):
             return found.end()
-    grapheme = compiled(_CUTS[-1]).match(text, end - 30, end + 30)
-    return grapheme.end() if grapheme else end
+    graphemes = compiled(r"\X").finditer(text, end - 40, end + 1)
+    return [grapheme.start() for grapheme in graphemes][-1]

@@ -37,7 +37,9 @@ _KNOWN: dict[str, tuple[Kind | None, str]] = {
     **dict.fromkeys(lexicon.NEGATIONS, ("negation", "not")),
 }
 _IN_CONTEXT = {*_CONTRACTED, *lexicon.NUMBER_WORDS, *lexicon.SCALES, *lexicon.MONTHS, "no", "not", "per"}
-_IN_CONTEXT |= {*lexicon.UNITS_AFTER_A_NUMBER, "月"}
+_IN_CONTEXT |= {*lexicon.UNITS_AFTER_A_NUMBER, "月", "日"}
+FILLERS = {word for word, (kind, _) in _KNOWN.items() if kind is None} - _IN_CONTEXT
+"""The stop words that never decide what a statement means."""
 
 
 class Tokens(NamedTuple):
@@ -91,7 +93,11 @@ def _read_in_context(
         terms.append((None, f"{word}.", token))
     elif word == "月" and after_number:
         _, month, digits = terms.pop()
+        if terms and terms[-1][2] == "年":
+            terms.pop()
         terms.append(("date", f"month {month:0>2}", digits + token))
+    elif word == "日" and after_number:
+        terms.append((None, word, token))
     elif word in lexicon.UNITS_AFTER_A_NUMBER and (after_number or previous == "°"):
         terms.append(("unit", lexicon.UNITS_AFTER_A_NUMBER[word], token))
     elif word in lexicon.MONTHS and word.isalpha() and _is_month(word, previous, following):
