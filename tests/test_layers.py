@@ -19,7 +19,7 @@ ORDER = [
     "verification",
     "rendering",
 ]
-ORDER += ["drivers", "pipeline", "citer", "__init__", "cli"]
+ORDER += ["drivers", "pipeline", "citer", "evaluation", "__init__", "cli"]
 
 
 def test_no_stage_imports_a_later_one():

@@ -121,7 +121,7 @@ def test_claims_that_lean_on_others():
     cite("Leave:\n- 25 days\n\nThat is five weeks.\n```\ncode\n```", HANDBOOK, verifier=verifier)
     item, derived = verifier.checks
     assert item.lead_in == "Leave:"
-    assert derived.evidence == item.evidence
+    assert [evidence.citation.snippet for evidence in derived.evidence] == [LEAVE.text]
 
 
 def test_retry_names_the_failed_sentences_and_keeps_the_best_attempt():

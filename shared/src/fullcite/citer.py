@@ -23,6 +23,7 @@ from fullcite.selection.sources import SourceLike, prepare_sources
 from fullcite.types.answer import Alignment, CitedAnswer, Claim, Strategy
 from fullcite.types.errors import InputError
 from fullcite.types.events import Event
+from fullcite.types.limits import MAX_ANSWER_CHARACTERS
 from fullcite.types.model import ChatModel, Message, QuoteConstraint
 from fullcite.types.verifier import Verifier
 from fullcite.verification.nli import NliVerifier
@@ -90,7 +91,7 @@ class Citer:
         self._selector = Selector(**selection)
         self._gate = _reranker(self._selector.gate)
         self._defaults: CallOptions = {"system_prompt": system_prompt, "instructions": instructions}
-        judge = _verifier(verifier, has_model=model is not None)
+        judge = resolve_verifier(verifier, has_model=model is not None)
         self._settings = Settings(
             strategy=_strategy(strategy, self.model),
             verifier=judge,
@@ -284,7 +285,8 @@ def _strategy(asked: Strategy | Literal["auto"], model: ChatModel | None) -> Str
     return "posthoc"
 
 
-def _verifier(asked: VerifierLike, has_model: bool) -> Verifier | Literal["llm"] | None:
+def resolve_verifier(asked: VerifierLike, has_model: bool) -> Verifier | Literal["llm"] | None:
+    """Settle "auto", and turn a name into its verifier."""
     if asked == "auto":
         asked = "nli" if hub.can_run_locally() else "llm" if has_model else None
     if asked == "llm":
@@ -322,6 +324,11 @@ def _turns(messages: Iterable[Message]) -> list[Message]:
 def _text(name: str, value: str, blank: bool = True) -> str:
     if not isinstance(value, str):
         raise InputError(f"`{name}` must be a string, not a {type(value).__name__}.")
+    if len(value) > MAX_ANSWER_CHARACTERS:
+        raise InputError(
+            f"`{name}` has {len(value):,} characters, and the limit is {MAX_ANSWER_CHARACTERS:,}. "
+            "Give it in parts."
+        )
     if not blank and not value.strip():
         raise InputError(f"`{name}` is empty. Give it some words.")
     return value

@@ -22,6 +22,7 @@ from fullcite.text.scanner import Segment
 from fullcite.types.answer import CitedAnswer, Claim, Refusal, RefusalReason, Repair, Status, Strategy, Usage
 from fullcite.types.errors import ModelError, UnsupportedClaimError
 from fullcite.types.events import ClaimEvent, DoneEvent
+from fullcite.types.limits import MAX_ANSWER_CHARACTERS
 from fullcite.types.model import ChatModel, Chunk, Request
 from fullcite.types.verifier import Check, Verdict, Verifier
 from fullcite.verification.checker import Checker
@@ -188,11 +189,17 @@ class Pipeline:
         structure = StructuredReader(expected=pointers is not None)
         attempt = self._new_attempt()
         chunks: list[Chunk] = []
+        size = 0
         try:
             yield Open(self._model, request)
             while (arrived := (yield Next())) is not None:
                 if isinstance(arrived, Chunk):
                     chunks.append(arrived)
+                    if (size := size + len(arrived.text)) > MAX_ANSWER_CHARACTERS:
+                        raise ModelError(
+                            f"The model's reply passed the limit of {MAX_ANSWER_CHARACTERS:,} characters. "
+                            "Give the model a token limit."
+                        )
                     if self._live:
                         attempt = yield from self._take(attempt, parser.feed(structure.feed(arrived.text)))
                 else:

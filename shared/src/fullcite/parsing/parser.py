@@ -229,4 +229,10 @@ class AnswerParser:
 def unmark(text: str) -> str:
     """An earlier answer without its markers and flags, whose numbers mean nothing in a new turn."""
     parser = AnswerParser(SourceNames([]))
-    return "".join(part for part in parser.feed(text) + parser.close(False) if isinstance(part, str))
+    prose: list[str] = []
+    for part in parser.feed(text) + parser.close(False):
+        if isinstance(part, Restart):
+            prose.clear()
+        elif isinstance(part, str):
+            prose.append(part)
+    return "".join(prose)

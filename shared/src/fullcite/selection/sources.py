@@ -1,6 +1,7 @@
 """Turns what the caller has into `Source` objects with distinct ids."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -8,6 +9,7 @@ from pydantic import ValidationError
 from fullcite.selection.dates import read_date
 from fullcite.selection.metadata import by_plain_key, json_safe
 from fullcite.types.errors import InputError
+from fullcite.types.limits import MAX_SOURCE_CHARACTERS, MAX_SOURCES
 from fullcite.types.source import Source
 
 SourceLike = Source | str | Mapping[str, Any]
@@ -31,7 +33,7 @@ def prepare_sources(items: Iterable[SourceLike] | SourceLike) -> list[Source]:
         items = [items]
     elif isinstance(items, bytes) or not isinstance(items, Iterable) or _framework_of(items):
         raise InputError(f"`sources` must be a list, not {type(items).__name__}. {_remedy(items)}")
-    sources = [_as_source(item, position) for position, item in enumerate(items, 1)]
+    sources = [_as_source(item, position) for position, item in enumerate(_within_limits(items), 1)]
 
     taken = {source.id for source in sources}
     seen: set[str] = set()
@@ -78,6 +80,18 @@ def source_from(
         "parent_start": parent_start if isinstance(parent_start, int) and parent_start >= 0 else None,
     }
     return _validated({**json_safe(fields), "metadata": safe}, "A document")
+
+
+def _within_limits(items: Iterable[SourceLike]) -> list[SourceLike]:
+    taken, size = [], 0
+    for item in islice(items, MAX_SOURCES + 1):
+        text = item.get("text") if isinstance(item, Mapping) else getattr(item, "text", item)
+        size += len(text) if isinstance(text, str) else 0
+        taken.append(item)
+        if size > MAX_SOURCE_CHARACTERS or len(taken) > MAX_SOURCES:
+            passed = f"{MAX_SOURCES:,} sources" if len(taken) > MAX_SOURCES else f"{MAX_SOURCE_CHARACTERS:,} characters of sources"
+            raise InputError(f"One request takes at most {passed}. Retrieve the relevant passages first.")
+    return taken
 
 
 def _as_source(item: object, position: int) -> Source:
