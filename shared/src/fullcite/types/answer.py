@@ -97,6 +97,11 @@ class Claim(_Record):
     """Source words that speak against the claim."""
     repairs: list[Repair] = []
 
+    @property
+    def disputed(self) -> bool:
+        """It has citations, and yet other source words speak against it."""
+        return bool(self.citations and self.conflicts)
+
 
 class Refusal(_Record):
     """Why there is no answer, and the words to show in its place."""
@@ -177,6 +182,17 @@ class CitedAnswer(_Record):
         from fullcite.rendering.markdown import to_markdown
 
         return to_markdown(self)
+
+    def to_html(self, *, whole_sources: bool = False) -> str:
+        """One self-contained page. Of a long source it shows the text around the quotes, or all of it."""
+        from fullcite.rendering.html.page import to_html
+
+        return to_html(self, whole_sources)
+
+    def _repr_html_(self) -> str:
+        from fullcite.rendering.html.page import to_notebook
+
+        return to_notebook(self)
 
     def to_inline(self) -> str:
         """The answer with `{doc_id: …, snippet: …}` after each cited claim."""

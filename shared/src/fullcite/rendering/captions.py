@@ -1,0 +1,53 @@
+"""What every rendering says about a source, and about the answer as a whole."""
+
+import re
+from collections.abc import Iterator
+
+from fullcite.types.answer import CitedAnswer, Status
+from fullcite.types.source import Source
+
+# Controls that a terminal obeys, overrides that can show "25" as "52", and halves of surrogate pairs.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff](?<!\r(?=\n))")
+_STAND_INS = {"\r": "\n", "\v": " ", "\f": " ", "\x85": " "}
+_SPACES = re.compile(r"[\s\u202a-\u202c\u2066-\u2069]+")
+
+
+def printable(text: str) -> str:
+    """Of the same length, so that offsets still hold."""
+    return _UNPRINTABLE.sub(lambda found: _STAND_INS.get(found[0], "\ufffd"), text)
+
+
+def one_line(text: str) -> str:
+    """Printable, and with no change of direction that could reach the words after it."""
+    return _SPACES.sub(" ", printable(text)).strip()
+
+
+def name_of(source: Source) -> str:
+    name = one_line(source.title or "") or one_line(source.original_id or source.id)
+    return f"Source {name}" if not source.title and name.isdigit() else name
+
+
+def place_of(source: Source) -> list[str]:
+    """The section, page and version, as far as they are known."""
+    details = (
+        source.section != source.title and source.section,
+        source.page is not None and f"page {source.page}",
+        source.effective_date and f"effective {source.effective_date}",
+        source.superseded and "since superseded",
+    )
+    return [one_line(detail) for detail in details if detail]
+
+
+def notes(answer: CitedAnswer) -> Iterator[str]:
+    """What a reader should know about the answer as a whole."""
+    if any(claim.status == Status.UNVERIFIED for claim in answer.claims):
+        yield "Not every claim was verified: a quote may match a sentence without proving it."
+    if answer.refusal:
+        return
+    if count := len(answer.dropped):
+        left_out = "1 sentence was" if count == 1 else f"{count} sentences were"
+        yield f"{left_out} left out for lack of support in the sources."
+    if answer.truncated:
+        yield "The answer was cut off at the token limit."
+    if any(omission.reason in ("cut", "did_not_fit") for omission in answer.omitted):
+        yield "The sources were too long for the model, which saw only their most relevant parts."

@@ -1,0 +1,104 @@
+"""An answer as one page, and as a notebook's output."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
+from pathlib import PureWindowsPath
+
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from fullcite.rendering import prose
+from fullcite.rendering.captions import notes, one_line, printable
+from fullcite.rendering.html.direction import direction
+from fullcite.rendering.html.templating import TEMPLATES, render_page
+from fullcite.rendering.html.view import View
+from fullcite.rendering.marked import mark
+from fullcite.types.answer import CitedAnswer
+
+Markers = Callable[[int], str]
+"""From a claim's index to the HTML of its markers."""
+
+
+def to_html(answer: CitedAnswer, whole_sources: bool = False) -> str:
+    question = one_line(answer.question or "")
+    return render_page(
+        TEMPLATES,
+        "answer",
+        answer=answer,
+        view=View(answer, whole_sources),
+        body=partial(_body, answer),
+        question=question,
+        direction=direction(question or answer.text),
+        notes=list(notes(answer)),
+        # A model's folder is not the reader's business.
+        verifier=PureWindowsPath(answer.verifier or "").name,
+        # Ids differ between answers, which may share one document.
+        key=f"fc{zlib.crc32(repr((question, answer.text, answer.citations)).encode(errors='replace')):x}",
+    )
+
+
+def to_notebook(answer: CitedAnswer) -> str:
+    """A sandboxed frame keeps the page and the notebook apart. Viewers that remove it leave the text."""
+    frame = Markup(
+        '<div style="height:{}px;resize:vertical;overflow:hidden"><iframe title="Cited answer" '
+        'style="width:100%;height:100%;border:0;border-radius:8px" '
+        'sandbox="allow-scripts allow-popups allow-popups-to-escape-sandbox" srcdoc="{}">{}</iframe></div>'
+    )
+    height = min((240 if answer.refusal else 380) + len(answer.text) // 3, 640)
+    return str(frame.format(height, to_html(answer), printable(mark(answer).text)))
+
+
+def _body(answer: CitedAnswer, markers: Markers) -> Markup:
+    text, tokens = prose.read(answer)
+    lines = text.split("\n")
+    shown: list[Token] = []
+    for token in tokens:
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).removeprefix("text-align:")
+        if token.nesting == 1 and token.level == 0 and token.map:
+            token.attrs["dir"] = direction(" ".join(lines[token.map[0] : token.map[1]]))
+        if token.type.startswith("heading"):
+            token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"  # The question is the page's h1.
+        if token.type == "inline":
+            html = "".join(_inline(answer, token, markers))
+        elif token.tag == "code":
+            html = f'<pre dir="ltr" tabindex="0"><code>{escape(token.content)}</code></pre>'
+            if token.children:
+                html += f"<p>{''.join(markers(child.meta['claim']) for child in token.children)}</p>"
+        else:
+            shown.append(token)
+            continue
+        shown.append(Token("inline", "", 0, children=[Token("html_inline", "", 0, content=html)]))
+    markdown = prose.parser()
+    return Markup(markdown.renderer.render(shown, markdown.options, {}))
+
+
+def _inline(answer: CitedAnswer, block: Token, markers: Markers) -> Iterator[str]:
+    tokens = block.children or []
+    for sign in prose.image_signs(tokens):
+        sign.content = prose.IMAGE
+    # A claim may start or end inside emphasis or a link, so each run of its text is wrapped apart.
+    for claim, run in groupby(
+        tokens, lambda t: None if t.nesting or t.type == prose.MARKERS else t.meta.get("claim")
+    ):
+        html = "".join(_token(token, markers, in_cell="cell" in block.meta) for token in run)
+        if html and claim is not None:
+            html = (
+                f'<span class="fc-claim fc-{answer.claims[claim].status}" data-claim="{claim}">{html}</span>'
+            )
+        yield html
+
+
+def _token(token: Token, markers: Markers, in_cell: bool) -> str:
+    if token.type == prose.MARKERS:
+        return markers(token.meta["claim"])
+    if token.type == "code_inline":
+        code = token.content.replace("\\|", "|") if in_cell else token.content
+        return f"<code>{escape(code)}</code>"
+    if token.type == "link_open" and (address := token.attrs["href"]):
+        return f'<a href="{escape(address)}" title="{escape(address)}" target="_blank" rel="noreferrer">'
+    if token.tag:
+        return f"</{token.tag}>" if token.nesting < 0 else f"<{token.tag}>"
+    return str(escape(token.content))

@@ -1,0 +1,126 @@
+"""What the page shows of an answer: its markers, their cards, and the sources that they lead to."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fullcite.rendering.captions import name_of, place_of
+from fullcite.rendering.html.excerpts import Passage, Sentence, in_its_sentence, passages
+from fullcite.rendering.links import link_to
+from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
+from fullcite.types.source import Source
+
+_CONTEXT_IN_ALL = 400_000
+"""Characters of source text around all the quotes of a page, which keeps the page small."""
+_LEAST_CONTEXT, _MOST_CONTEXT = 150, 20_000
+_KINDS = ("supported", "partial", "unverified", "unsupported", "contradicted", "conflict")
+
+
+@dataclass
+class Document:
+    """A source that a claim quotes."""
+
+    source: Source
+    index: int
+    number: int | None
+    """Its marker. None if it only speaks against claims."""
+    citations: list[Citation] = field(default_factory=list)
+    conflicts: list[Citation] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.name, self.place = name_of(self.source), place_of(self.source)
+        self.link = link_to(self.source, files=True)
+
+
+class Quote(NamedTuple):
+    document: Document
+    citation: Citation
+    sentence: Sentence
+    link: str | None
+
+
+class Marker(NamedTuple):
+    """A number or a flag after a claim, and the quotes on its card."""
+
+    name: str
+    """Unique on the page."""
+    kind: str
+    """The claim's status, or "conflict"."""
+    number: int | None
+    claim: Claim
+    quotes: list[Quote]
+    version: str | None = None
+
+
+class View:
+    def __init__(self, answer: CitedAnswer, whole_sources: bool) -> None:
+        self._sources = {source.id: source for source in answer.sources}
+        self._documents: dict[str, Document] = {}
+        self._quotes: dict[Citation, Quote] = {}
+        self._versioned: set[str] = set()
+        for claim in answer.claims:
+            for citation in claim.citations:
+                self._document(citation, cited=True).citations.append(citation)
+        for claim in answer.claims:
+            for citation in claim.conflicts:
+                self._document(citation, cited=False).conflicts.append(citation)
+
+        self.documents = list(self._documents.values())
+        self.markers = [self._markers(claim, index) for index, claim in enumerate(answer.claims)]
+        """Of each claim."""
+        share = _CONTEXT_IN_ALL // (2 * len(self._quotes) or 1)
+        for document in self.documents:
+            text = document.source.text
+            context = len(text) if whole_sources else min(max(share, _LEAST_CONTEXT), _MOST_CONTEXT)
+            document.passages = list(passages(text, document.citations, document.conflicts, context))
+
+        counts = Counter(claim.status.value for claim in answer.claims)
+        counts["conflict"] = sum(claim.disputed for claim in answer.claims)
+        self.tally = {kind: counts[kind] for kind in _KINDS if counts[kind]}
+        reasons = {omission.doc_id: omission.reason for omission in answer.omitted}
+        self.uncited = [
+            (name_of(source), place_of(source), reasons.get(source.id))
+            for source in answer.sources
+            if source.id not in self._documents and not answer.refusal
+        ]
+
+    def _document(self, citation: Citation, cited: bool) -> Document:
+        if citation.doc_id not in self._documents:
+            index = len(self._documents) + 1
+            source = self._sources[citation.doc_id]
+            self._documents[source.id] = Document(source, index, index if cited else None)
+        return self._documents[citation.doc_id]
+
+    def _quote(self, citation: Citation) -> Quote:
+        if citation not in self._quotes:
+            document = self._documents[citation.doc_id]
+            sentence = in_its_sentence(document.source.text, citation)
+            link = link_to(document.source, citation, files=True)
+            self._quotes[citation] = Quote(document, citation, sentence, link)
+        return self._quotes[citation]
+
+    def _markers(self, claim: Claim, index: int) -> list[Marker]:
+        by_number: dict[int, list[Quote]] = {}
+        for quote in map(self._quote, claim.citations):
+            by_number.setdefault(quote.document.index, []).append(quote)
+        kind = claim.status.value
+        markers = [
+            Marker(f"{index}-{number}", kind, number, claim, quotes, self._version(quotes[0].document.source))
+            for number, quotes in sorted(by_number.items())
+        ]
+        against = [self._quote(citation) for citation in claim.conflicts]
+        if claim.status.failed or not (markers or claim.status == Status.NOT_NEEDED):
+            markers.append(Marker(f"{index}-flag", kind, None, claim, against))
+        elif against:
+            markers.append(Marker(f"{index}-flag", "conflict", None, claim, against))
+        return markers
+
+    def _version(self, source: Source) -> str | None:
+        """Named at the first marker of a document that has versions."""
+        if not (source.version_of and source.effective_date):
+            return None
+        version = f"{source.version_of} {source.effective_date}"
+        is_new = version not in self._versioned
+        self._versioned.add(version)
+        return f"effective {source.effective_date}" if is_new else None
