@@ -5,6 +5,7 @@ import json
 
 import openai
 import pytest
+from langchain_core.messages import AIMessageChunk
 from langchain_ollama import ChatOllama
 from langchain_openai import ChatOpenAI
 
@@ -12,7 +13,7 @@ from fullcite import InputError, ModelError, Request
 from fullcite.generation.prompt import POINTER_SCHEMA
 from langchain_fullcite import FullCiteRunnable, get_cited_answer
 from langchain_fullcite.model import to_model
-from tests.langchain_adapter.kit import ASK, REPLY, SHOWN, STYLES, Scripted, call
+from tests.langchain_adapter.kit import ASK, REPLY, SHOWN, STYLES, Scripted, call, ending
 from tests.servers.mock_server import MockServer
 
 POINTERS = json.dumps({"sentences": [{"text": "Staff get 25 days of leave.", "cites": [1]}]})
@@ -27,6 +28,10 @@ def mock():
 
 def client(mock, **settings):
     return ChatOpenAI(model="m", base_url=mock.url, api_key="none", max_retries=0, **settings)
+
+
+def ollama(mock):
+    return ChatOllama(model="m", base_url=mock.host)
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -100,7 +105,7 @@ def test_a_server_that_cannot_be_meant_is_refused(mock):
     for llm, server, remedy in [
         (client(mock), "tgi", "Unknown server"),
         (client(mock), "ollama", 'server="openai"'),
-        (ChatOllama(model="m", base_url=mock.host), "vllm", "Leave `server` out"),
+        (ollama(mock), "vllm", "Leave `server` out"),
         (client(mock).with_fallbacks([Scripted(REPLY)]), "vllm", "with_fallbacks"),
         (lambda _: REPLY, "vllm", "Leave it out"),
     ]:
@@ -120,11 +125,37 @@ async def test_a_servers_failure_is_the_clients_usual_error(mock, style, fault, 
         await call(style, runnable, ASK)
 
 
-def test_a_torn_stream_keeps_its_text_and_raises(mock):
-    mock.fault, chunks = "torn", []
-    with pytest.raises(openai.APIConnectionError):
-        chunks.extend(FullCiteRunnable(client(mock), verifier=None).stream(ASK))
+@pytest.mark.parametrize(
+    ("connect", "fault", "error"),
+    [
+        (client, "torn", openai.APIConnectionError),
+        (client, "silence", ModelError),
+        (ollama, "silence", ModelError),
+    ],
+)
+async def test_a_stream_that_breaks_keeps_its_text_and_raises(mock, connect, fault, error):
+    mock.fault, chunks = fault, []
+    runnable = FullCiteRunnable(connect(mock), strategy="posthoc", verifier=None)
+    with pytest.raises(error):
+        chunks.extend(runnable.stream(ASK))
     assert "".join(chunk.text for chunk in chunks) == "Hotel"
+    with pytest.raises(error):
+        await call("astream", runnable, ASK)
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize(
+    "why", [{"finish_reason": "content_filter"}, {"stop_reason": "refusal"}, {"finish_reason": "SAFETY"}]
+)
+async def test_a_reply_that_the_provider_stopped_is_no_refusal(style, why):
+    with pytest.raises(ModelError, match="content_filter"):
+        await call(style, FullCiteRunnable(Scripted(["The gym is", ending(**why)]), verifier=None), ASK)
+
+
+def test_a_tool_call_is_not_lost_in_silence():
+    reply = [AIMessageChunk("Let me look.", tool_call_chunks=[{"name": "search", "args": "{}", "id": "1"}])]
+    with pytest.raises(InputError, match="FullCiteMiddleware"):
+        FullCiteRunnable(Scripted(reply), verifier=None).invoke(ASK)
 
 
 async def test_closing_or_cancelling_hangs_up(mock):

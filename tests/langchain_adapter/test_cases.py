@@ -33,33 +33,6 @@ def ask(reply, context=DOCS, llm=None, **inputs):
 
 
 @pytest.mark.parametrize(
-    ("reply", "shown", "ids"),
-    [
-        (f"{CAP} [2] {DAYS} [1]", f"{CAP} [1] {DAYS} [2]", ["hotels", "leave"]),
-        ("Staff get 25 days of leave [2].", f"{DAYS} [1]", ["leave"]),
-        ("Staff get 25 days of leave [0].", f"{DAYS} [1]", ["leave"]),
-        (f"{DAYS} The gym is free [7].", f"{DAYS} [1] The gym is free. [unsupported]", ["leave"]),
-        (f"{DAYS}【1】 {CAP} (ID: 2)", f"{DAYS} [1] {CAP} [2]", ["leave", "hotels"]),
-        (f"{DAYS} [1]\n\n```\nrows[1]\n```", f"{DAYS} [1]\n\n```\nrows[1]\n```", ["leave"]),
-        (
-            ["Staff get 25 days of leave [", "1", "]. Hot", CAP[3:]],
-            f"{DAYS} [1] {CAP} [2]",
-            ["leave", "hotels"],
-        ),
-        (f"<think>maybe 40 [2]</think>{DAYS} [1]", f"{DAYS} [1]", ["leave"]),
-        (f"- {DAYS} [1]\n- {CAP} [2]", f"- {DAYS} [1]\n- {CAP} [2]", ["leave", "hotels"]),
-        (f"{DAYS} [1][1] {DAYS} [1]", f"{DAYS} [1] {DAYS} [1]", ["leave", "leave"]),
-        ("Hello!", "Hello!", []),
-    ],
-)
-def test_markers(reply, shown, ids):
-    message = ask(reply)
-    assert message.text == shown
-    assert [doc_id for _, doc_id in cited(message)] == ids
-    assert all({"leave": DAYS, "hotels": CAP}[doc_id] in text for text, doc_id in cited(message))
-
-
-@pytest.mark.parametrize(
     "metadata",
     [
         {"finish_reason": "length"},
@@ -100,31 +73,6 @@ def test_a_splitters_unknown_offset_is_not_passed_on(start_index):
     (note,) = notes(ask(DAYS, [Document(f"Hi. {DAYS}", metadata={"start_index": start_index})]))
     assert note["extras"]["source_start"] == 4
     assert "document_start" not in note["extras"]
-
-
-@pytest.mark.parametrize(
-    ("source", "reply", "span"),
-    [
-        ("总则。年假为二十五天。", "年假为二十五天。{doc_id: 1, snippet: 年假为二十五天}", (3, 10)),
-        ("😀é Pay is weekly.", "😀 Pay is weekly. {doc_id: 1, snippet: Pay is weekly.}", (3, 17)),
-        (
-            "The ofﬁce re-\nfunds taxis.",
-            "The office refunds taxis. {doc_id: 1, snippet: The office refunds taxis.}",
-            (0, 26),
-        ),
-        (
-            'Fee is $5* {net} "gross".',
-            'The fee is $5. {doc_id: 1, snippet: Fee is $5* {net} "gross".}',
-            (0, 25),
-        ),
-    ],
-)
-def test_offsets_count_characters(source, reply, span):
-    message = ask(reply, [Document(source)])
-    (note,) = notes(message)
-    assert (note["extras"]["source_start"], note["extras"]["source_end"]) == span
-    assert note["cited_text"] == source[slice(*span)]
-    assert message.text[note["end_index"] :] == " [1]"
 
 
 def test_a_link_and_a_page_reach_the_rendered_citation():

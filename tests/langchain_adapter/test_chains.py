@@ -102,7 +102,7 @@ def test_the_stuff_chains_own_arguments():
 
     parser = CommaSeparatedListOutputParser()
     assert create_cited_documents_chain(llm, output_parser=parser, verifier=None).invoke(ASK) == [SHOWN]
-    with pytest.raises(InputError, match="document_separator"):
+    with pytest.warns(UserWarning, match="document_separator"):
         create_cited_documents_chain(llm, document_separator="--")
 
 

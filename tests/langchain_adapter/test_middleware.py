@@ -160,3 +160,20 @@ def test_tokens_stream_once_and_the_judge_is_not_shown(own_judge):
     assert total(tokens).text == DAYS
     assert get_cited_answer(parts[-1][1]["model"]).verifier == "llm"
     assert (len(llm.prompts), len(judge.prompts)) == ((2, 1) if own_judge else (3, 0))
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+async def test_a_dropped_claim_is_never_streamed(is_async):
+    agent = agent_with(Scripted(search("leave"), f"The gym is free. {DAYS}"), on_unsupported="drop")
+    arguments = ({"messages": [("user", "Leave?")]}, THREAD)
+    if is_async:
+        parts = [part async for part in agent.astream(*arguments, stream_mode="messages")]
+    else:
+        parts = list(agent.stream(*arguments, stream_mode="messages"))
+    (answer,) = [message for message, _ in parts if message.type != "tool" and message.text]
+    assert (answer.text, len(notes(answer))) == (f"{DAYS} [1]", 1)
+
+
+def test_without_markers_the_text_stays_as_it_was():
+    message = say(agent_with(Scripted(search("leave"), DAYS), markers=False))
+    assert (message.text, cited(message)[0][0]) == (DAYS, DAYS)

@@ -70,6 +70,27 @@ def test_a_claims_citation_arrives_while_the_model_still_writes():
     assert [note["extras"]["status"] for note in notes(total(chunks))] == ["supported"] * 2
 
 
+def test_without_markers_no_text_waits_for_a_verdict():
+    read, chunks = threading.Event(), []
+
+    class Slow(Agreeable):
+        def verify(self, checks):
+            assert read.wait(10)
+            return super().verify(checks)
+
+    runnable = FullCiteRunnable(Scripted(f"{REPLY} The gym is free."), verifier=Slow(), markers=False)
+    for chunk in runnable.stream(ASK):
+        chunks.append(chunk)
+        if total(chunks).text.endswith("free."):
+            read.set()
+    message = total(chunks)
+    assert message.text == get_cited_answer(message).text
+    *citations, flag = notes(message)
+    assert [note["extras"]["status"] for note in citations] == ["supported"] * 2
+    start = message.text.index("The gym")
+    assert flag["value"] == {"status": "unsupported", "start_index": start, "end_index": len(message.text)}
+
+
 def test_a_dropped_claim_is_never_shown():
     llm = Scripted("The gym is free. " + REPLY)
     assert total(FullCiteRunnable(llm, verifier=None, on_unsupported="drop").stream(ASK)).text == SHOWN

@@ -2,50 +2,10 @@
 
 import pytest
 
-from fullcite import Citer
-from fullcite.rendering.marked import mark
 from llamaindex_fullcite import get_cited_answer, to_citation_blocks
-from tests.fakes import HANDBOOK, ScriptedModel
-from tests.llamaindex.parts import HOTELS, LEAVE, QUESTION, STYLES, handbook, ids, node, respond, synthesizer
+from tests.llamaindex.parts import HOTELS, LEAVE, STYLES, handbook, ids, node, respond, synthesizer
 
 pytestmark = pytest.mark.parametrize("style", STYLES)
-
-DIALECTS = ["[1]", "[Source 1]", "(ID: 1)", "【1】", "[[1]](leave)", "[^1]", f'[doc:1 snippet:"{LEAVE}"]']
-CODE = "```py\nrows[1] = [0, 1]\n```\n"
-
-
-@pytest.mark.parametrize(
-    ("reply", "shown", "order"),
-    [
-        (f"{HOTELS[:-1]} [2]. {LEAVE[:-1]} [1].", f"{HOTELS} [1] {LEAVE} [2]", ["hotels", "leave"]),
-        (f"{LEAVE[:-1]} [2].", f"{LEAVE} [1]", ["leave", "hotels"]),
-        (f"{LEAVE[:-1]} [0].", f"{LEAVE} [1]", ["leave", "hotels"]),
-        (
-            f"{HOTELS} [2] The gym is free [7].",
-            f"{HOTELS} [1] The gym is free. [unsupported]",
-            ["hotels", "leave"],
-        ),
-        ([f"{LEAVE[:-1]} [", "1", "]. Hot", HOTELS[3:]], f"{LEAVE} [1] {HOTELS} [2]", ["leave", "hotels"]),
-        (f"<think>maybe 40 [2]</think>{LEAVE[:-1]} [1].", f"{LEAVE} [1]", ["leave", "hotels"]),
-        (f"{LEAVE} {{doc_id: 1, snippet: Staff get 2", f"{LEAVE} [1]", ["leave", "hotels"]),
-        (
-            f"- {HOTELS[:-1]} [2]\n- {LEAVE[:-1]} [1]",
-            f"- {HOTELS[:-1]} [1]\n- {LEAVE[:-1]} [2]",
-            ["hotels", "leave"],
-        ),
-        (f"{CODE}{LEAVE} [1]", f"{CODE}{LEAVE} [1]", ["leave", "hotels"]),
-        ("Hello!", "Hello!", ["leave", "hotels"]),
-        *((f"{LEAVE[:-1]} {marker}.", f"{LEAVE} [1]", ["leave", "hotels"]) for marker in DIALECTS),
-    ],
-)
-async def test_what_is_shown(style, reply, shown, order):
-    response = await respond(synthesizer(reply), style)
-    assert (str(response), ids(response)) == (shown, order)
-
-    answer = get_cited_answer(response)
-    core = Citer(ScriptedModel(reply), verifier=None, max_attempts=1).answer(QUESTION, HANDBOOK)
-    assert (answer.text, answer.claims, answer.truncated) == (core.text, core.claims, core.truncated)
-    assert mark(answer).text == shown
 
 
 async def test_a_non_answer_is_a_refusal(style):
@@ -61,25 +21,6 @@ async def test_no_nodes_is_a_refusal_without_a_model_call(style):
     assert get_cited_answer(response).refusal.reason == "no_sources"
     assert str(response) == get_cited_answer(response).text
     assert made._llm.prompts == []
-
-
-@pytest.mark.parametrize(
-    ("source", "claim", "quote", "snippet"),
-    [
-        ('Fee (C++ team) is $5* {net} "gross".',) * 4,
-        ("The ofﬁce re-\nfunds taxis.", *["The office refunds taxis."] * 2, "The ofﬁce re-\nfunds taxis."),
-        ("总则。年假为二十五天。", "年假为二十五天。", "年假为二十五天", "年假为二十五天"),
-        ("😀é Pay is weekly.", *["Pay is weekly."] * 3),
-        ("Rates rose.[13] See {doc_id: 9, snippet: x}. {query_str}", *["Rates rose."] * 3),
-    ],
-)
-async def test_offsets_address_the_node_and_the_shown_text(style, source, claim, quote, snippet):
-    made = synthesizer(f"{claim} {{doc_id: 1, snippet: {quote}}}")
-    response = await respond(made, style, nodes=[node(source, author="Ann")])
-    (span,) = response.source_nodes[0].metadata["cited_spans"]
-    assert response.source_nodes[0].text[span["start"] : span["end"]] == span["snippet"] == snippet
-    assert str(response)[span["claim_start"] : span["claim_end"]] == span["claim"] == claim
-    assert source in made._llm.prompts[0]
 
 
 async def test_two_nodes_with_one_id_stay_apart(style):

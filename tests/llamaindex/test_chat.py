@@ -112,7 +112,8 @@ def test_own_prompts(context_prompt):
     )
     assert ids(made.chat("Is it {context_str}?")) == ["leave"]
     assert llm.prompts[0].startswith("user: Merge")
-    assert llm.prompts[1].startswith("system: Be brief.\n\nAcme documents: <source")
+    assert llm.prompts[1].startswith("system: Be brief.\n\nAcme documents: ")
+    assert LEAVE in llm.prompts[1].partition("user:")[0]
     assert llm.prompts[1].endswith("user: Is it {context_str}?")
 
 

@@ -144,7 +144,8 @@ def test_a_completion_models_own_format_is_used():
     assert llm.prompts[0].startswith("[INST]system: ")
     llm = BlockingLLM(CITED, messages_to_prompt=lambda messages: f"<chat>{messages[-1].content}")
     synthesizer(llm).synthesize(QUESTION, handbook())
-    assert llm.prompts[0].startswith("<chat><source")
+    assert llm.prompts[0].startswith("<chat>")
+    assert LEAVE in llm.prompts[0]
 
 
 @each_style

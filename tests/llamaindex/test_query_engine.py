@@ -110,6 +110,28 @@ async def test_response_modes_and_the_template(index, mode):
     assert len(llm.prompts) == (4 if mode == "refine" else 2)
 
 
+@pytest.mark.parametrize("mode", ["refine", "tree_summarize"])
+async def test_the_modes_of_many_calls_stream(index, mode):
+    llm = ChatLLM(f"{HOTELS[:-1]} [2]. The gym is free.")
+    made = engine(index, llm, retriever=FixedRetriever(handbook()), response_mode=mode, streaming=True)
+    blocking, waiting = made.query("Hotels?"), await made.aquery("Hotels?")
+    for shown in (list(blocking.response_gen), [part async for part in waiting.async_response_gen()]):
+        assert len(shown) > 5
+        assert "".join(shown) == f"{HOTELS} [1] The gym is free. [unsupported]"
+    assert ids(blocking) == ids(waiting) == ["hotels", "leave"]
+
+
+@pytest.mark.parametrize("mode", ["compact", "tree_summarize"])
+async def test_the_judge_sees_no_excluded_metadata(index, mode):
+    llm = ChatLLM(CITED, "No verdict.", CITED, "No verdict.")
+    retriever = FixedRetriever([node(LEAVE, hidden=["title", "section"], title="Secret", section="Secret")])
+    made = engine(index, llm, retriever=retriever, response_mode=mode, verifier="llm")
+    for response in (made.query(QUESTION), await made.aquery(QUESTION)):
+        assert (str(response), get_cited_answer(response).usage.calls) == (CITED, 2)
+    assert llm.prompts[0] != llm.prompts[1]
+    assert "Secret" not in str(llm.prompts)
+
+
 def test_the_refine_template_is_used_where_there_is_a_refine_step(index):
     llm, refine = ChatLLM(CITED), PromptTemplate("Improve {existing_answer} with {context_msg}")
     engine(index, llm, response_mode="refine", citation_refine_template=refine).query(QUESTION)
@@ -172,7 +194,6 @@ def test_what_has_no_effect_gives_a_warning(index, options):
     [
         ({"multimodal": True}, "multimodal"),
         ({"response_mode": "no_text"}, "nothing can be cited"),
-        ({"response_mode": "refine", "streaming": True}, "compact"),
         ({"response_mode": "refine", "strategy": "pointer"}, "strategy"),
         ({"response_mode": "refine", "llm": ScriptedModel("")}, "compact"),
         ({"citation_chunk_size": 64, "text_splitter": TokenTextSplitter()}, "either"),
@@ -195,4 +216,6 @@ def test_callbacks(index, given_by, mode):
         Settings.callback_manager = options.pop("callback_manager")
     engine(index, response_mode=mode, **options).query(QUESTION)
     for kind in (CBEventType.QUERY, CBEventType.RETRIEVE, CBEventType.SYNTHESIZE, CBEventType.LLM):
-        assert len(debug.get_event_pairs(kind)) == 1, kind
+        # The built-in synthesizer's event lies within FullCite's, which has the cited response.
+        nested = kind == CBEventType.SYNTHESIZE and mode == "tree_summarize"
+        assert len(debug.get_event_pairs(kind)) == 1 + nested, kind

@@ -1,9 +1,12 @@
 import gc
+import threading
 
 import pytest
+from llama_index.core.base.response.schema import Response
 
 from fullcite import InputError, ModelError
 from llamaindex_fullcite import get_cited_answer
+from tests.fakes import WordVerifier
 from tests.llamaindex.parts import HOTELS, LEAVE, QUESTION, STYLES, handbook, ids, respond, synthesizer
 
 BOTH = f"{HOTELS} {{doc_id: 2, snippet: {HOTELS}}} {LEAVE} {{doc_id: 1, snippet: {LEAVE}}}"
@@ -87,3 +90,22 @@ def test_a_broken_stream_keeps_its_text_on_the_response():
 async def test_an_empty_reply_is_an_error_and_not_a_refusal(style):
     with pytest.raises(ModelError, match="empty"):
         await respond(synthesizer(""), style)
+
+
+def test_without_markers_no_text_waits_for_a_verdict():
+    read = threading.Event()
+
+    class Slow(WordVerifier):
+        def verify(self, checks):
+            assert read.wait(10)
+            return super().verify(checks)
+
+    made = synthesizer(BOTH, streaming=True, markers=False, verifier=Slow())
+    response, shown = made.synthesize(QUESTION, handbook()), ""
+    for part in response.response_gen:
+        if (shown := shown + part).endswith("25 days of leave."):
+            assert response.metadata["checked_claims"] == []
+            read.set()
+    assert shown == f"{HOTELS} {LEAVE}"
+    assert [claim["status"] for claim in response.metadata["checked_claims"]] == ["supported"] * 2
+    assert get_cited_answer(Response(shown, response.source_nodes)) == get_cited_answer(response)

@@ -7,6 +7,7 @@ from langchain_core.runnables import Runnable, RunnableWithFallbacks
 from langchain_core.runnables.base import RunnableBindingBase
 
 from fullcite import InputError
+from fullcite.generation.providers import is_a
 from fullcite.generation.servers.fields import Server, constraints_of, request_fields, server_at
 from fullcite.types.model import ModelInfo, Request
 from langchain_fullcite.huggingface import PipelineBackend
@@ -14,8 +15,8 @@ from langchain_fullcite.huggingface import PipelineBackend
 
 def backend_of(llm: Runnable[Any, Any], server: Server | None) -> "Backend | PipelineBackend":
     model, bound = unwrap(llm)
-    holder = model.llm if _is(model, "ChatHuggingFace") else model
-    if not _is(holder, "HuggingFacePipeline") or holder.pipeline.task != "text-generation":
+    holder = model.llm if is_a(model, "ChatHuggingFace") else model
+    if not is_a(holder, "HuggingFacePipeline") or holder.pipeline.task != "text-generation":
         return Backend(llm, server)
     if server is not None:
         raise InputError("A Hugging Face pipeline runs in this process. Leave `server` out.")
@@ -51,22 +52,29 @@ class Backend:
         extra_body = given.get("extra_body") or self._setting("extra_body") or {}
         return self._llm, {**given, "extra_body": {**extra_body, **fields}}
 
+    def says_why(self, given: dict[str, Any]) -> bool:
+        """Whether every finished stream gives its finish reason."""
+        is_chat_api = is_a(self._model, "BaseChatOpenAI") and not self._uses_responses_api(given)
+        return is_chat_api or is_a(self._model, "ChatOllama")
+
     def _setting(self, *names: str) -> Any:
         values = (*map(self._bound.get, names), *(getattr(self._model, name, None) for name in names))
         return next((value for value in values if value is not None), None)
 
     def _certain_server(self) -> Server | None:
-        if _is(self._model, "ChatOllama"):
+        if is_a(self._model, "ChatOllama"):
             return "ollama"
         # ChatOpenAI also talks to every compatible server, and older OpenAI models reject a schema.
-        if _is(self._model, "BaseChatOpenAI") and self._profile.get("structured_output"):
+        if is_a(self._model, "BaseChatOpenAI") and self._profile.get("structured_output"):
             client = self._model.root_async_client
             return server_at(str(client.base_url)) if client else None
         return None
 
     def _uses_responses_api(self, given: dict[str, Any]) -> bool:
         # The choice rests on the model's name and several settings, and has no public accessor.
-        return _is(self._model, "BaseChatOpenAI") and self._model._use_responses_api({**self._bound, **given})
+        return is_a(self._model, "BaseChatOpenAI") and self._model._use_responses_api(
+            {**self._bound, **given}
+        )
 
     def _check(self, server: Server | None) -> None:
         if not constraints_of(server):
@@ -76,9 +84,9 @@ class Backend:
                 "`server` would apply to the model's fallbacks too. Give each model a chain of its own: "
                 "FullCiteRunnable(first, server=...).with_fallbacks([FullCiteRunnable(second)])."
             )
-        if server == "ollama" and _is(self._model, "BaseChatOpenAI"):
+        if server == "ollama" and is_a(self._model, "BaseChatOpenAI"):
             raise InputError('ChatOpenAI reaches Ollama at its /v1 address. Use server="openai" for that.')
-        if server != "ollama" and _is(self._model, "ChatOllama"):
+        if server != "ollama" and is_a(self._model, "ChatOllama"):
             raise InputError(f"ChatOllama cannot send the fields of {server!r}. Leave `server` out.")
 
 
@@ -89,8 +97,3 @@ def unwrap(runnable: Runnable[Any, Any]) -> tuple[Any, dict[str, Any]]:
         bound = {**runnable.kwargs, **bound}
         runnable = runnable.bound
     return runnable, bound
-
-
-def _is(model: object, class_name: str) -> bool:
-    """`isinstance`, without importing the provider's package."""
-    return any(kind.__name__ == class_name for kind in type(model).__mro__)

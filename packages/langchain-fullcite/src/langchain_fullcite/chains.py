@@ -1,5 +1,6 @@
 """Replacements for `create_stuff_documents_chain` and `create_retrieval_chain`."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,8 +36,8 @@ def create_cited_documents_chain(
         output_parser: Reads the marked answer. `get_cited_answer` cannot read what it returns.
         **options: Those of `FullCiteRunnable`.
     """
-    if "document_separator" in options:
-        raise InputError("FullCite numbers and separates the sources itself. Leave `document_separator` out.")
+    if options.pop("document_separator", None) is not None:
+        warnings.warn("FullCite separates the sources itself. Leave `document_separator` out.", stacklevel=2)
     chain = CitedDocumentsChain(llm, prompt, **options)
     return chain if output_parser is None or type(output_parser) is StrOutputParser else chain | output_parser
 

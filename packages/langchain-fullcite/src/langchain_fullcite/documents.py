@@ -9,6 +9,8 @@ from langchain_core.prompts import BasePromptTemplate, format_document
 from fullcite import InputError, Source
 from fullcite.selection.sources import SourceLike, source_from
 
+Scored = tuple[Document, float | None]
+
 
 def to_sources(context: Any, document_prompt: BasePromptTemplate[str] | None = None) -> Iterator[SourceLike]:
     """One source for each document. Lazy, so that an async `Citer` does the work off the event loop."""
@@ -19,7 +21,7 @@ def to_sources(context: Any, document_prompt: BasePromptTemplate[str] | None = N
     return (_to_source(item, document_prompt) for item in context)
 
 
-def as_document(item: Any) -> tuple[Document, float | None] | None:
+def as_document(item: Any) -> Scored | None:
     """The document and its score, from any form in which LangChain hands one over. Otherwise None."""
     score = None
     if isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item[1], Document | Mapping):

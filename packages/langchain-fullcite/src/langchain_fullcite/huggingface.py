@@ -35,6 +35,9 @@ class PipelineBackend:
     def warm_up(self) -> None:
         self._local.warm_up()
 
+    def says_why(self, given: dict[str, Any]) -> bool:
+        return False  # There is no connection to break.
+
     def call(self, request: Request, given: dict[str, Any]) -> tuple[Runnable[Any, Any], dict[str, Any]]:
         _refuse(list(given))
         watchers = {name: getattr(self._llm, name) for name in ("callbacks", "tags", "metadata", "verbose")}

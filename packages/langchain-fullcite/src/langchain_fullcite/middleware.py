@@ -1,20 +1,25 @@
 """Cites the final answer of a `create_agent` agent from its tool results."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import ensure_config
+from langchain_core.runnables.config import var_child_runnable_config
 
 from fullcite import CitedAnswer, Citer
+from fullcite.generation.providers import reason_in
 from fullcite.generation.servers.fields import Server
-from fullcite.rendering.marked import mark, unmark
+from fullcite.rendering.display import Display
+from fullcite.rendering.marked import unmark
 from fullcite.types.model import Message
-from langchain_fullcite.documents import as_document, to_sources
-from langchain_fullcite.model import finish_reason, for_run, to_model
-from langchain_fullcite.outputs import REPORT_KEY, Block, annotations, around_text, names, report
+from langchain_fullcite.documents import Scored, as_document, to_sources
+from langchain_fullcite.model import for_run, to_model, unstreamed
+from langchain_fullcite.outputs import REPORT_KEY, Block, around_text, report, text_block
 
 try:
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -33,6 +38,7 @@ class FullCiteMiddleware(AgentMiddleware):
     Args:
         tool_names: The tools whose results are sources. By default, all.
         refuse: Replace an answer that nothing supports with a refusal.
+        markers: False leaves `[n]` and the flags out of the text.
         keep_metadata: The keys of the documents' metadata that may go into the answer. By default, none.
         model: The judge for `verifier="llm"`. By default, the agent's model.
         server: What serves the judge, as for `FullCiteRunnable`.
@@ -43,40 +49,59 @@ class FullCiteMiddleware(AgentMiddleware):
     def __init__(
         self,
         *,
-        tool_names: Iterable[str] | None = None,
+        tool_names: Collection[str] | None = None,
         refuse: bool = False,
-        keep_metadata: Iterable[str] = (),
+        markers: bool = True,
+        keep_metadata: Collection[str] = (),
         model: Any = None,
         server: Server | None = None,
         **cite_options: Any,
     ) -> None:
-        self._tool_names = None if tool_names is None else names(tool_names)
-        self._refuse, self._keep, self._server = refuse, names(keep_metadata), server
+        self._tool_names = [tool_names] if isinstance(tool_names, str) else tool_names
+        self._refuse, self._server = refuse, server
+        self._may_withhold = refuse or cite_options.get("on_unsupported", "mark") != "mark"
+        self._new_display = partial(Display, markers, keep_metadata)
         self._judge = None if model is None else to_model(model, server)
         self.citer = Citer(self._judge or _model_of_the_agent, **cite_options)
 
     def wrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
     ) -> ModelResponse:
-        response = handler(_without_markers(request))
-        arguments = self._arguments(request, response)
+        documents = self._documents(request.messages)
+        with self._holding_tokens(documents):
+            response = handler(_without_markers(request))
+        arguments = self._arguments(request, response, documents)
         return self._cited(response, self.citer.cite(**arguments)) if arguments else response
 
     async def awrap_model_call(
         self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
     ) -> ModelResponse:
-        response = await handler(_without_markers(request))
-        arguments = self._arguments(request, response)
+        documents = self._documents(request.messages)
+        with self._holding_tokens(documents):
+            response = await handler(_without_markers(request))
+        arguments = self._arguments(request, response, documents)
         return self._cited(response, await self.citer.acite(**arguments)) if arguments else response
 
-    def _arguments(self, request: ModelRequest, response: ModelResponse) -> dict[str, Any] | None:
+    @contextmanager
+    def _holding_tokens(self, documents: list[Scored]) -> Iterator[None]:
+        """Words that may be dropped or refused must not stream. LangGraph then sends whole messages."""
+        if not (documents and self._may_withhold):
+            yield
+            return
+        token = var_child_runnable_config.set(unstreamed(ensure_config()))
+        try:
+            yield
+        finally:
+            var_child_runnable_config.reset(token)
+
+    def _arguments(
+        self, request: ModelRequest, response: ModelResponse, documents: list[Scored]
+    ) -> dict[str, Any] | None:
         """Those of `Citer.cite`, or None if this response is not to be cited."""
         message = response.result[-1] if response.result else None
-        if not isinstance(message, AIMessage) or response.structured_response is not None:
+        if not documents or not isinstance(message, AIMessage) or response.structured_response is not None:
             return None
         if message.tool_calls or message.invalid_tool_calls or not message.text.strip():
-            return None
-        if not (documents := self._documents(request.messages)):
             return None
         asked = (str(m.text) for m in reversed(request.messages) if isinstance(m, HumanMessage))
         return {
@@ -87,7 +112,7 @@ class FullCiteMiddleware(AgentMiddleware):
             "refuse": self._refuse,
         }
 
-    def _documents(self, messages: Sequence[AnyMessage]) -> list[tuple[Document, float | None]]:
+    def _documents(self, messages: Sequence[AnyMessage]) -> list[Scored]:
         """Each tool result once, the latest turn's first: a `[1]` in the answer must not mean an old one."""
         turns: list[list[ToolMessage]] = [[]]
         for message in messages:
@@ -95,7 +120,7 @@ class FullCiteMiddleware(AgentMiddleware):
                 turns.append([])
             elif isinstance(message, ToolMessage) and self._is_source(message):
                 turns[-1].append(message)
-        found: dict[tuple[str, str], tuple[Document, float | None]] = {}
+        found: dict[tuple[str, str], Scored] = {}
         for message in (message for turn in reversed(turns) for message in turn):
             for document, score in _documents_in(message):
                 found.setdefault(
@@ -108,15 +133,15 @@ class FullCiteMiddleware(AgentMiddleware):
 
     def _cited(self, response: ModelResponse, answer: CitedAnswer) -> ModelResponse:
         *earlier, message = response.result
-        if finish_reason(message) == "length":
+        if reason_in(message.response_metadata) == "length":
             answer = answer.model_copy(update={"truncated": True})
-        marked = mark(answer)
+        display = self._new_display()
         before, texts, after = around_text(message)
-        cited = annotations(marked.marks, marked.sources, self._keep)
-        text = {**texts[0], "text": marked.text, "annotations": [*_own_annotations(texts), *cited]}
+        cited = text_block(display.whole(answer), display)
+        text = {**texts[0], **cited, "annotations": [*_own_annotations(texts), *cited["annotations"]]}
         changes = {
             "content": [*before, text, *after],
-            "response_metadata": {**message.response_metadata, **report(answer, self._keep)},
+            "response_metadata": {**message.response_metadata, **report(answer, display)},
         }
         return replace(response, result=[*earlier, message.model_copy(update=changes)])
 
@@ -126,7 +151,7 @@ def _model_of_the_agent(messages: list[Message]) -> str:
     raise AssertionError("The call brought no model.")
 
 
-def _documents_in(message: ToolMessage) -> list[tuple[Document, float | None]]:
+def _documents_in(message: ToolMessage) -> list[Scored]:
     artifact = message.artifact
     if isinstance(artifact, list | tuple) and not artifact:
         return []  # A search that found nothing, whatever its text says.

@@ -1,15 +1,13 @@
 """A LangChain model as a FullCite `ChatModel`."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from typing import Any, Literal
+from functools import partial, reduce
+from typing import Any
 
 from langchain_core.messages import (
     AIMessage,
     AIMessageChunk,
-    BaseMessage,
     HumanMessage,
     SystemMessage,
     UsageMetadata,
@@ -19,14 +17,13 @@ from langchain_core.prompt_values import ChatPromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, patch_config
 
 from fullcite import InputError
-from fullcite.generation.models import finish_reason_of
+from fullcite.generation.providers import ProviderReply, left_to_citer, prepare_off_loop
 from fullcite.generation.servers.fields import Server
-from fullcite.types.model import Chunk, ModelInfo, QuoteConstraint, Request
+from fullcite.types.model import Chunk, ModelInfo, Request
 from langchain_fullcite.backends import Backend, backend_of
 from langchain_fullcite.huggingface import PipelineBackend
 
 _MESSAGES = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage}
-_FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
 
 
 @dataclass(frozen=True)
@@ -47,41 +44,37 @@ class LangChainModel:
         self.backend.warm_up()
 
     def for_run(self, config: RunnableConfig, kwargs: dict[str, Any]) -> "LangChainModel":
-        config = patch_config(config)
         # LangGraph would show the raw markers and the judge's verdicts to the user.
-        config["tags"] = [*config.get("tags", ()), "nostream"]
-        return replace(self, config=config, kwargs=kwargs, replies=[])
+        return replace(self, config=unstreamed(config), kwargs=kwargs, replies=[])
 
     def generate(self, request: Request) -> Iterator[Chunk]:
-        prompt, reply = _prompt(request), self._new_reply()
+        prompt, reader = _prompt(request), self._new_reader(request)
         llm, kwargs = self.backend.call(request, self.kwargs)
-        if not request.stream:
-            yield _read(llm.invoke(prompt, self.config, **kwargs), reply)
-            return
-        parts = llm.stream(prompt, self.config, **kwargs)
-        try:
-            for part in parts:
-                yield _read(part, reply)
-        finally:
-            if hasattr(parts, "close"):
-                parts.close()
+        if request.stream:
+            parts = llm.stream(prompt, self.config, **kwargs)
+            try:
+                yield from map(reader.read, parts)
+            finally:
+                if hasattr(parts, "close"):
+                    parts.close()
+        else:
+            yield reader.read(llm.invoke(prompt, self.config, **kwargs))
+        yield reader.end()
 
     async def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
-        prompt, reply = _prompt(request), self._new_reply()
-        if isinstance(request.constraint, QuoteConstraint):  # A grammar takes time to write.
-            llm, kwargs = await asyncio.to_thread(self.backend.call, request, self.kwargs)
+        prompt, reader = _prompt(request), self._new_reader(request)
+        llm, kwargs = await prepare_off_loop(request, partial(self.backend.call, request, self.kwargs))
+        if request.stream:
+            parts = llm.astream(prompt, self.config, **kwargs)
+            try:
+                async for part in parts:
+                    yield reader.read(part)
+            finally:
+                if hasattr(parts, "aclose"):
+                    await parts.aclose()
         else:
-            llm, kwargs = self.backend.call(request, self.kwargs)
-        if not request.stream:
-            yield _read(await llm.ainvoke(prompt, self.config, **kwargs), reply)
-            return
-        parts = llm.astream(prompt, self.config, **kwargs)
-        try:
-            async for part in parts:
-                yield _read(part, reply)
-        finally:
-            if hasattr(parts, "aclose"):
-                await parts.aclose()
+            yield reader.read(await llm.ainvoke(prompt, self.config, **kwargs))
+        yield reader.end()
 
     def reply(self, text: str | None = None) -> AIMessage | None:
         """The reply that has this text, or else the first, as far as it has come."""
@@ -95,20 +88,44 @@ class LangChainModel:
         ]
         return reduce(add_usage, counts) if counts else None
 
-    def _new_reply(self) -> list[AIMessage]:
-        reply: list[AIMessage] = []
+    def _new_reader(self, request: Request) -> "_Reader":
+        reader = _Reader(says_why=request.stream and self.backend.says_why(self.kwargs))
         if self.replies is not None:
-            self.replies.append(reply)
-        return reply
+            self.replies.append(reader.parts)
+        return reader
+
+
+class _Reader(ProviderReply):
+    def __init__(self, *, says_why: bool) -> None:
+        super().__init__(says_why=says_why)
+        self.parts: list[AIMessage] = []
+
+    def read(self, part: Any) -> Chunk:
+        if isinstance(part, str):  # From a completion model.
+            part = AIMessageChunk(content=part)
+        if not isinstance(part, AIMessage):
+            raise InputError(
+                f"The model returned a {type(part).__name__}, not a message. "
+                "Pass it without an output parser or `with_structured_output`."
+            )
+        if part.tool_calls or part.invalid_tool_calls:
+            raise InputError(
+                "The model called a tool, which only an agent can run. Pass it without `bind_tools`, or "
+                "use `create_agent` with FullCiteMiddleware."
+            )
+        self.parts.append(part)
+        if part.response_metadata:
+            self.read_reason(part.response_metadata)
+        if usage := part.usage_metadata:
+            return Chunk(str(part.text), None, usage["input_tokens"], usage["output_tokens"])
+        return Chunk(str(part.text))
 
 
 def to_model(llm: Any, server: Server | None = None) -> Any:
-    """What `Citer` should drive. Anything but a Runnable is for `Citer` itself to read."""
-    if not isinstance(llm, Runnable):
-        if server is not None:
-            raise InputError("`server` describes a LangChain chat model, and this is not one. Leave it out.")
-        return llm
-    return LangChainModel(backend_of(llm, server))
+    """What `Citer` should drive."""
+    return (
+        LangChainModel(backend_of(llm, server)) if isinstance(llm, Runnable) else left_to_citer(llm, server)
+    )
 
 
 def for_run(model: Any, config: RunnableConfig, kwargs: dict[str, Any]) -> LangChainModel | None:
@@ -120,32 +137,15 @@ def for_run(model: Any, config: RunnableConfig, kwargs: dict[str, Any]) -> LangC
     return None
 
 
-def finish_reason(message: BaseMessage) -> Literal["stop", "length"] | None:
-    metadata = message.response_metadata
-    reasons = (*map(metadata.get, _FINISH_KEYS), (metadata.get("incomplete_details") or {}).get("reason"))
-    return finish_reason_of(next(filter(None, reasons), None))
+def unstreamed(config: RunnableConfig) -> RunnableConfig:
+    """A copy under which LangGraph's `stream_mode="messages"` shows no model's tokens."""
+    config = patch_config(config)
+    config["tags"] = [*config.get("tags", ()), "nostream"]
+    return config
 
 
 def _prompt(request: Request) -> ChatPromptValue:
     return ChatPromptValue(messages=[_MESSAGES[m["role"]](m["content"]) for m in request.messages])
-
-
-def _read(part: Any, reply: list[AIMessage]) -> Chunk:
-    if isinstance(part, str):  # From a completion model.
-        part = AIMessageChunk(content=part)
-    if not isinstance(part, AIMessage):
-        raise InputError(
-            f"The model returned a {type(part).__name__}, not a message. "
-            "Pass it without an output parser or `with_structured_output`."
-        )
-    reply.append(part)
-    usage = part.usage_metadata
-    return Chunk(
-        str(part.text),
-        finish_reason(part),
-        usage["input_tokens"] if usage else 0,
-        usage["output_tokens"] if usage else 0,
-    )
 
 
 def _join(parts: list[AIMessage]) -> AIMessage:

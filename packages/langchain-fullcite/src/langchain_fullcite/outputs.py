@@ -1,13 +1,12 @@
 """Puts a `CitedAnswer` into LangChain's messages and strings, and reads it back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from fullcite import CitedAnswer, InputError, Source
-from fullcite.rendering.marked import Mark
-from fullcite.rendering.portable import portable, portable_source
+from fullcite import CitedAnswer, InputError
+from fullcite.rendering.display import Display, Part, Reference
 
 REPORT_KEY = "fullcite"
 """Where `response_metadata` holds the answer, as JSON values."""
@@ -60,47 +59,48 @@ def get_cited_answer(output: Any) -> CitedAnswer:
     )
 
 
-def names(given: Iterable[str]) -> tuple[str, ...]:
-    """One name alone is not a list of its letters."""
-    return (given,) if isinstance(given, str) else tuple(given)
-
-
-def report(answer: CitedAnswer, keep_metadata: Sequence[str]) -> dict[str, Any]:
+def report(answer: CitedAnswer, display: Display) -> dict[str, Any]:
     """The part of `response_metadata` that is FullCite's."""
-    data = portable(answer, keep_metadata).model_dump(mode="json", exclude={"citations"})
     # Without "v1", `.content_blocks` reads the content as the provider's own, and loses the annotations.
-    return {"output_version": "v1", REPORT_KEY: data}
+    return {"output_version": "v1", REPORT_KEY: display.stored(answer)}
 
 
-def annotations(
-    marks: Iterable[Mark], sources: Sequence[Source], keep_metadata: Sequence[str]
-) -> list[Block]:
-    """LangChain's standard citations. They have no `index`, or equal ones would fuse in a stream."""
-    return [_annotation(mark, portable_source(sources[mark.number - 1], keep_metadata)) for mark in marks]
+def text_block(parts: Iterable[Part], display: Display) -> Block:
+    """Annotations have no `index`, or equal ones would fuse in a stream."""
+    texts: list[str] = []
+    annotations: list[Block] = []
+    for text, references, claim, _ in parts:
+        texts.append(text)
+        annotations += map(_citation, references)
+        if claim and claim.status.failed and not display.markers:
+            # Nothing else would tell of it before the stream ends.
+            value = {"status": claim.status.value, "start_index": claim.start, "end_index": claim.end}
+            annotations.append({"type": "non_standard_annotation", "value": value})
+    return {"type": "text", "text": "".join(texts), "annotations": annotations}
 
 
-def _annotation(mark: Mark, source: Source) -> Block:
-    citation, offset = mark.citation, source.parent_start
+def _citation(reference: Reference) -> Block:
+    number, source, citation, claim, start, end = reference
     extras = {
-        "number": mark.number,
+        "number": number,
         "doc_id": source.id,
         "original_id": source.original_id,
         "source_start": citation.start,
         "source_end": citation.end,
-        "document_start": None if offset is None else offset + citation.start,
-        "document_end": None if offset is None else offset + citation.end,
+        **reference.in_document,
         "page": source.page,
         "section": source.section,
-        "status": mark.claim.status.value,
-        "score": mark.claim.score,
+        "effective_date": source.effective_date and source.effective_date.isoformat(),
+        "status": claim.status.value,
+        "score": claim.score,
         "metadata": source.metadata or None,
     }
     annotation = {
         "type": "citation",
         "title": source.title,
         "url": source.url,
-        "start_index": mark.start,
-        "end_index": mark.end,
+        "start_index": start,
+        "end_index": end,
         "cited_text": citation.snippet,
         "extras": _known(extras),
     }

@@ -1,8 +1,9 @@
 """`Citer` as a Runnable."""
 
 from abc import abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Collection, Generator, Iterator
 from contextlib import aclosing, closing
+from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -15,12 +16,11 @@ from pydantic import BaseModel, create_model
 
 from fullcite import CitedAnswer, Citer, InputError
 from fullcite.generation.servers.fields import Server
-from fullcite.types.events import DoneEvent, Event
+from fullcite.rendering.display import Display, Part
 from langchain_fullcite.documents import to_sources
 from langchain_fullcite.graph import GraphStream
 from langchain_fullcite.inputs import Prompt, read_request, require
 from langchain_fullcite.model import for_run, to_model
-from langchain_fullcite.outputs import names
 from langchain_fullcite.writer import MessageWriter
 
 Inputs = dict[str, Any]
@@ -51,34 +51,19 @@ class Run:
         return self._writer.whole(self.answer)
 
     def chunks(self) -> Generator[AIMessageChunk, None, None]:
-        try:
-            with closing(self._citer.stream(**self._arguments)) as events:
-                for event in events:
-                    if chunk := self._chunk(event):
-                        yield chunk
-        except Exception:
-            if chunk := self._relayed(self._writer.rest()):
-                yield chunk
-            raise
+        with closing(self._writer.display.stream(self._citer.stream(**self._arguments))) as parts:
+            yield from map(self._chunk, parts)
 
     async def achunks(self) -> AsyncGenerator[AIMessageChunk, None]:
-        try:
-            async with aclosing(self._citer.astream(**self._arguments)) as events:
-                async for event in events:
-                    if chunk := self._chunk(event):
-                        yield chunk
-        except Exception:
-            if chunk := self._relayed(self._writer.rest()):
-                yield chunk
-            raise
+        async with aclosing(self._writer.display.astream(self._citer.astream(**self._arguments))) as parts:
+            async for part in parts:
+                yield self._chunk(part)
 
-    def _chunk(self, event: Event) -> AIMessageChunk | None:
-        if isinstance(event, DoneEvent):
-            self.answer = event.answer
-        return self._relayed(self._writer.chunk(event))
-
-    def _relayed(self, chunk: AIMessageChunk | None) -> AIMessageChunk | None:
-        if chunk and self._graph:
+    def _chunk(self, part: Part) -> AIMessageChunk:
+        if part.answer:
+            self.answer = part.answer
+        chunk = self._writer.chunk(part)
+        if self._graph:
             self._graph.send(chunk)
         return chunk
 
@@ -92,7 +77,8 @@ class CitingRunnable(Runnable[Inputs, Output]):
         prompt: Prompt | None = None,
         *,
         server: Server | None = None,
-        keep_metadata: Iterable[str] = (),
+        markers: bool = True,
+        keep_metadata: Collection[str] = (),
         document_prompt: BasePromptTemplate[str] | None = None,
         document_variable_name: str = "context",
         **citer_options: Any,
@@ -111,7 +97,7 @@ class CitingRunnable(Runnable[Inputs, Output]):
         self.llm, self.prompt = llm, prompt
         self._model = to_model(llm, server)
         self.citer = Citer(self._model, **citer_options)
-        self._keep = names(keep_metadata)
+        self._new_display = partial(Display, markers, keep_metadata)
         self._document_prompt, self._context_key = document_prompt, document_variable_name
 
     @abstractmethod
@@ -192,7 +178,7 @@ class CitingRunnable(Runnable[Inputs, Output]):
             "model": model,
             **read_request(inputs, self.prompt, self._context_key),
         }
-        writer = MessageWriter(f"lc_run--{run_id}", model, self._keep)
+        writer = MessageWriter(f"lc_run--{run_id}", model, self._new_display())
         return Run(self.citer, arguments, writer, GraphStream.open(config))
 
     @property
@@ -224,6 +210,7 @@ class FullCiteRunnable(CitingRunnable[AIMessage]):
             Without one, the input may also have a `chat_history`.
         server: What serves `llm`, so that a grammar or schema can be sent to it: "openai", "vllm",
             "sglang", "llama.cpp" or "ollama". Inferred for ChatOllama and for OpenAI's own API.
+        markers: False leaves `[n]` and the flags out of the text, which then never waits for a verdict.
         keep_metadata: The keys of the documents' metadata that may go into messages. By default, none.
         document_prompt: Which metadata the model sees with each document, in place of its title and page.
         document_variable_name: The key of the documents, in the input and in the prompt.

@@ -14,6 +14,7 @@ from llama_index.core.storage.docstore import BaseDocumentStore
 
 from fullcite import CitedAnswer, Citer, InputError
 from fullcite.generation.servers.fields import Server
+from fullcite.rendering.display import Display
 from fullcite.rendering.marked import unmark
 from llamaindex_fullcite.model import to_model
 from llamaindex_fullcite.nodes import ANSWER_KEY, Passage, read_nodes, with_text
@@ -29,6 +30,7 @@ def cite_response(
     *,
     llm: Any = None,
     server: Server | None = None,
+    markers: bool = True,
     keep_metadata: Collection[str] = (),
     docstore: BaseDocumentStore | None = None,
     **citer_options: Any,
@@ -44,7 +46,7 @@ def cite_response(
     citer = Citer(to_model(llm, server), **citer_options)
     text, passages = _read(_finished(response), docstore)
     answer = citer.cite(text, [passage.source for passage in passages], question)
-    return _written(response, answer, passages, keep_metadata)
+    return _written(response, answer, passages, Display(markers, keep_metadata))
 
 
 async def acite_response(
@@ -53,6 +55,7 @@ async def acite_response(
     *,
     llm: Any = None,
     server: Server | None = None,
+    markers: bool = True,
     keep_metadata: Collection[str] = (),
     docstore: BaseDocumentStore | None = None,
     **citer_options: Any,
@@ -68,7 +71,7 @@ async def acite_response(
         response = await asyncio.to_thread(_finished, response)
     text, passages = await asyncio.to_thread(_read, response, docstore)
     answer = await citer.acite(text, [passage.source for passage in passages], question)
-    return _written(response, answer, passages, keep_metadata)
+    return _written(response, answer, passages, Display(markers, keep_metadata))
 
 
 def _finished(response: object) -> object:
@@ -130,10 +133,8 @@ def _unlabelled(nodes: Sequence[NodeWithScore]) -> list[NodeWithScore]:
     return [with_text(item, item.get_content().partition("\n")[2]) for item in nodes]
 
 
-def _written(
-    response: object, answer: CitedAnswer, passages: list[Passage], keep_metadata: Collection[str]
-) -> Response:
-    cited = ResponseWriter(passages, keep_metadata).whole(answer)
+def _written(response: object, answer: CitedAnswer, passages: list[Passage], display: Display) -> Response:
+    cited = ResponseWriter(passages, display).whole(answer)
     own = getattr(response, "metadata", None) or {}
     kept = {key: value for key, value in own.items() if key not in (ANSWER_KEY, CLAIMS_KEY)}
     cited.metadata = {**(cited.metadata or {}), **kept}

@@ -10,9 +10,9 @@ from llama_index.core.llms.callbacks import llm_chat_callback
 
 from fullcite.generation.local.model import LocalModel
 from fullcite.generation.models import in_thread
+from fullcite.generation.providers import is_a
 from fullcite.types.model import Chunk, ModelInfo, Request
 from llamaindex_fullcite.messages import to_chat_messages
-from llamaindex_fullcite.servers import is_a
 
 
 def can_steer(llm: Any) -> bool:

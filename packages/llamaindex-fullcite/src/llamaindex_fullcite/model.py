@@ -13,21 +13,20 @@ from llama_index.core.llms import LLM, CustomLLM
 from llama_index.core.llms.structured_llm import StructuredLLM
 
 from fullcite.generation.models import in_thread
+from fullcite.generation.providers import is_a, left_to_citer, prepare_off_loop
 from fullcite.generation.servers.fields import Server, constraints_of, request_fields
 from fullcite.types.errors import InputError
-from fullcite.types.model import Chunk, ModelInfo, QuoteConstraint, Request
+from fullcite.types.model import Chunk, ModelInfo, Request
 from llamaindex_fullcite.huggingface import HuggingFaceModel, can_steer
 from llamaindex_fullcite.messages import to_chat_messages
 from llamaindex_fullcite.replies import ReplyReader
-from llamaindex_fullcite.servers import is_a, server_of, with_fields
+from llamaindex_fullcite.servers import server_of, with_fields
 
 
 def to_model(llm: Any, server: Server | None = None) -> Any:
-    """What `Citer` should drive. Anything but a LlamaIndex LLM is for `Citer` itself to read."""
+    """What `Citer` should drive."""
     if not isinstance(llm, LLM):
-        if server is not None:
-            raise InputError("`server` describes a LlamaIndex LLM, and this is not one. Leave it out.")
-        return llm
+        return left_to_citer(llm, server)
     if isinstance(llm, StructuredLLM) or llm.output_parser is not None:
         raise InputError(
             "FullCite cites prose. Pass the LLM without `as_structured_llm` or an `output_parser`."
@@ -67,10 +66,7 @@ class LlamaIndexModel:
                 async for chunk in chunks:
                     yield chunk
             return
-        if isinstance(request.constraint, QuoteConstraint):  # A grammar takes time to write.
-            call = await asyncio.to_thread(self._call, method, request)
-        else:
-            call = self._call(method, request)
+        call = await prepare_off_loop(request, partial(self._call, method, request))
         result, reader = await call(), ReplyReader(self._llm)
         if request.stream:
             async with aclosing(result) as parts:

@@ -21,7 +21,7 @@ from llama_index.core.schema import MetadataMode, NodeWithScore, QueryBundle
 
 from fullcite import Citer, InputError
 from fullcite.selection.selector import SelectorOptions
-from llamaindex_fullcite.afterwards import CitingAfterwards
+from llamaindex_fullcite.delegating import DelegatingSynthesizer
 from llamaindex_fullcite.offsets import docstore_of
 from llamaindex_fullcite.synthesizer import FullCiteSynthesizer
 
@@ -68,7 +68,7 @@ class FullCiteQueryEngine(RetrieverQueryEngine):
             if response_synthesizer is None:
                 response_synthesizer = FullCiteSynthesizer(llm, **options)
             else:
-                response_synthesizer = CitingAfterwards(response_synthesizer, llm, **options)
+                response_synthesizer = DelegatingSynthesizer(response_synthesizer, llm, **options)
         self.citer = response_synthesizer.citer
         super().__init__(retriever, response_synthesizer, node_postprocessors, callback_manager)
 
@@ -137,7 +137,7 @@ class FullCiteQueryEngine(RetrieverQueryEngine):
             options |= _given(text_qa_template=citation_qa_template)
         else:
             response_synthesizer = _author(
-                mode, llm, citation_qa_template, citation_refine_template, use_async
+                mode, llm, citation_qa_template, citation_refine_template, use_async, streaming
             )
         if streaming and not (response_synthesizer and response_synthesizer._streaming):
             options["streaming"] = True
@@ -164,6 +164,7 @@ def _author(
     qa: BasePromptTemplate | None,
     refine: BasePromptTemplate | None,
     use_async: bool,
+    streaming: bool,
 ) -> BaseSynthesizer:
     if mode in _NO_ANSWER:
         raise InputError(
@@ -182,6 +183,7 @@ def _author(
         refine_template=refine or built_in.CITATION_REFINE_TEMPLATE,
         response_mode=mode,
         use_async=use_async,
+        streaming=streaming,
     )
 
 

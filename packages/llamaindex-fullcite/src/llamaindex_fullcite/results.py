@@ -9,6 +9,7 @@ from llama_index.core.base.response.schema import AsyncStreamingResponse, Respon
 from llama_index.core.chat_engine.types import AgentChatResponse, StreamingAgentChatResponse
 from llama_index.core.tools import ToolOutput
 
+from fullcite.rendering.display import Display, Reference
 from fullcite.rendering.marked import mark
 from fullcite.types.answer import CitedAnswer
 from fullcite.types.errors import InputError
@@ -16,6 +17,8 @@ from llamaindex_fullcite.nodes import ANSWER_KEY
 from llamaindex_fullcite.writer import CLAIMS_KEY
 
 _TOOL_RESULTS = (Response, StreamingResponse, AsyncStreamingResponse, list, str)
+_Found = tuple[CitedAnswer, str | None]
+"""An answer, and the text that showed it."""
 
 
 def get_cited_answer(response: object) -> CitedAnswer:
@@ -23,8 +26,31 @@ def get_cited_answer(response: object) -> CitedAnswer:
 
     For an agent's output it is the answer that its tool gave. `cite_response` cites the agent's own words.
     """
-    if isinstance(response, CitedAnswer):
-        return response
+    return _only_answer(response)[0]
+
+
+def to_citation_blocks(response: object) -> list[CitationBlock]:
+    """One block for each citation of each claim, from anything that `get_cited_answer` takes."""
+    answer, text = _only_answer(response)
+    display = Display(markers=text is None or not _ends_with(text, answer.text))
+    return [_block(reference) for part in display.whole(answer) for reference in part.references]
+
+
+def _block(reference: Reference) -> CitationBlock:
+    number, source, citation, _, start, end = reference
+    location = {"number": number, "claim_start": start, "claim_end": end}
+    location |= {"start": citation.start, "end": citation.end, **reference.in_document}
+    if isinstance(source.page, int):
+        location["page"] = source.page
+    return CitationBlock(
+        cited_content=TextBlock(text=citation.snippet),
+        source=source.url or source.id,
+        title=source.title or source.id,
+        additional_location_info=location,
+    )
+
+
+def _only_answer(response: object) -> _Found:
     answers = list(_answers_in(response))
     if len(answers) > 1:
         raise InputError(
@@ -39,30 +65,6 @@ def get_cited_answer(response: object) -> CitedAnswer:
     return answers[0]
 
 
-def to_citation_blocks(response: object) -> list[CitationBlock]:
-    """One block for each citation of each claim, from anything that `get_cited_answer` takes."""
-    marked = mark(get_cited_answer(response))
-    blocks = []
-    for number, citation, _, start, end in marked.marks:
-        source = marked.sources[number - 1]
-        location = {"number": number, "claim_start": start, "claim_end": end}
-        location |= {"start": citation.start, "end": citation.end}
-        if source.parent_start is not None:
-            location["document_start"] = source.parent_start + citation.start
-            location["document_end"] = source.parent_start + citation.end
-        if isinstance(source.page, int):
-            location["page"] = source.page
-        blocks.append(
-            CitationBlock(
-                cited_content=TextBlock(text=citation.snippet),
-                source=source.url or source.id,
-                title=source.title or source.id,
-                additional_location_info=location,
-            )
-        )
-    return blocks
-
-
 def tool_outputs(output: AgentOutput) -> list[Any]:
     """What the tools of an agent's run returned, failures aside."""
     # An agent lists its results among `tool_calls`, but after a `return_direct` tool only `raw` has one.
@@ -73,8 +75,10 @@ def tool_outputs(output: AgentOutput) -> list[Any]:
     return [result.raw_output for result in results if not result.is_error]
 
 
-def _answers_in(holder: object) -> Iterator[CitedAnswer]:
-    if isinstance(holder, ToolCallResult):
+def _answers_in(holder: object) -> Iterator[_Found]:
+    if isinstance(holder, CitedAnswer):
+        yield holder, None
+    elif isinstance(holder, ToolCallResult):
         yield from _answers_in(holder.tool_output)
     elif isinstance(holder, ToolOutput):
         yield from _answers_in(holder.raw_output)
@@ -90,10 +94,10 @@ def _answers_in(holder: object) -> Iterator[CitedAnswer]:
         yield from _stored_in(holder, holder.response)
 
 
-def _stored_in(response: Any, text: str | None) -> Iterator[CitedAnswer]:
+def _stored_in(response: Any, text: str | None) -> Iterator[_Found]:
     metadata = getattr(response, "metadata", None) or {}
     if ANSWER_KEY in metadata:
-        yield CitedAnswer.model_validate(metadata[ANSWER_KEY])
+        yield CitedAnswer.model_validate(metadata[ANSWER_KEY]), text
     elif CLAIMS_KEY in metadata:
         raise InputError(
             "The stream has not run to its end, so there is no whole answer. Read it first. "
@@ -102,5 +106,9 @@ def _stored_in(response: Any, text: str | None) -> Iterator[CitedAnswer]:
     elif response.source_nodes and (stored := response.source_nodes[0].metadata.get(ANSWER_KEY)):
         answer = CitedAnswer.model_validate(stored)
         # Routers and sub-question engines pass on the nodes of answers that they have rewritten.
-        if (text or "").strip().endswith(mark(answer).text.strip()):
-            yield answer
+        if text and (_ends_with(text, mark(answer).text) or _ends_with(text, answer.text)):
+            yield answer, text
+
+
+def _ends_with(text: str, ending: str) -> bool:
+    return text.strip().endswith(ending.strip())

@@ -4,16 +4,9 @@ from typing import Any
 
 from llama_index.core.llms import LLM
 
+from fullcite.generation.providers import is_a
 from fullcite.generation.servers.fields import Server, constraints_of, server_at
 from fullcite.types.errors import InputError
-
-
-def is_a(llm: object, class_name: str) -> bool:
-    """`isinstance`, without importing the provider's package."""
-    return any(
-        kind.__name__ == class_name and kind.__module__.startswith("llama_index.")
-        for kind in type(llm).__mro__
-    )
 
 
 def server_of(llm: Any, given: Server | None) -> Server | None:

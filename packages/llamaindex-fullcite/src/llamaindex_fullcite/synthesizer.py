@@ -13,7 +13,7 @@ from llama_index.core.base.response.schema import RESPONSE_TYPE, AsyncStreamingR
 from llama_index.core.callbacks import CallbackManager, CBEventType, EventPayload
 from llama_index.core.instrumentation import get_dispatcher  # type: ignore[attr-defined]
 from llama_index.core.instrumentation.events.synthesis import SynthesizeEndEvent, SynthesizeStartEvent
-from llama_index.core.llms import LLM, ChatMessage
+from llama_index.core.llms import LLM
 from llama_index.core.node_parser import TextSplitter
 from llama_index.core.prompts import BasePromptTemplate
 from llama_index.core.prompts.mixin import PromptDictType
@@ -25,9 +25,10 @@ from llama_index.core.types import RESPONSE_TEXT_TYPE
 from fullcite import Citer, InputError
 from fullcite.citer import CallOptions
 from fullcite.generation.servers.fields import Server
+from fullcite.rendering.display import Display
 from llamaindex_fullcite.messages import to_messages
 from llamaindex_fullcite.model import to_model
-from llamaindex_fullcite.nodes import read_nodes
+from llamaindex_fullcite.nodes import Passage, read_nodes
 from llamaindex_fullcite.templates import QA_TEMPLATE, as_template, bind
 from llamaindex_fullcite.writer import ResponseWriter
 
@@ -42,6 +43,7 @@ class FullCiteSynthesizer(BaseSynthesizer):
         streaming: Return a `StreamingResponse`, or an `AsyncStreamingResponse` from the async methods.
         text_qa_template: Your own prompt, with `{context_str}` and `{query_str}`.
         server: What an OpenAI-compatible `llm` talks to, so that it can be sent a grammar or a schema.
+        markers: False leaves `[n]` and the flags out of the text, which then never waits for a verdict.
         keep_metadata: The node metadata keys that the stored `CitedAnswer` may carry.
         metadata_mode: `LLM` shows the model each node's metadata, less the excluded keys. `NONE` shows none.
         text_splitter: Cuts the nodes into smaller sources first.
@@ -57,6 +59,7 @@ class FullCiteSynthesizer(BaseSynthesizer):
         text_qa_template: BasePromptTemplate | str | None = None,
         callback_manager: CallbackManager | None = None,
         server: Server | None = None,
+        markers: bool = True,
         keep_metadata: Collection[str] = (),
         metadata_mode: MetadataMode = MetadataMode.LLM,
         text_splitter: TextSplitter | None = None,
@@ -77,7 +80,7 @@ class FullCiteSynthesizer(BaseSynthesizer):
             self.callback_manager = callback_manager or self._callback_manager
         self._streaming = streaming
         self._template = as_template(text_qa_template or QA_TEMPLATE)
-        self._keep_metadata = keep_metadata
+        self._new_display = partial(Display, markers, keep_metadata)
         self._read = partial(
             read_nodes, metadata_mode=metadata_mode, text_splitter=text_splitter, docstore=docstore
         )
@@ -107,13 +110,13 @@ class FullCiteSynthesizer(BaseSynthesizer):
     ) -> RESPONSE_TYPE:
         """`response_kwargs` are `chat_history`, `as_of`, and your template's other variables."""
         with self._reported(query) as responses:
-            question, passages = str(query), self._read(nodes)
-            sources, options = [p.source for p in passages], self._options(question, **response_kwargs)
-            writer = ResponseWriter(passages, self._keep_metadata, additional_source_nodes or ())
+            passages = self._read(nodes)
+            writer = ResponseWriter(passages, self._new_display(), additional_source_nodes or ())
+            arguments = self._arguments(query, passages, **response_kwargs)
             if self._streaming if streaming is None else streaming:
-                responses.append(writer.streaming(self.citer.stream(question, sources, **options)))
+                responses.append(writer.streaming(self.citer.stream(**arguments)))
             else:
-                responses.append(writer.whole(self.citer.answer(question, sources, **options)))
+                responses.append(writer.whole(self.citer.answer(**arguments)))
         return responses[0]
 
     async def asynthesize(
@@ -126,13 +129,13 @@ class FullCiteSynthesizer(BaseSynthesizer):
         **response_kwargs: Any,
     ) -> RESPONSE_TYPE:
         with self._reported(query) as responses:
-            question, passages = str(query), await asyncio.to_thread(self._read, nodes)
-            sources, options = [p.source for p in passages], self._options(question, **response_kwargs)
-            writer = ResponseWriter(passages, self._keep_metadata, additional_source_nodes or ())
+            passages = await asyncio.to_thread(self._read, nodes)
+            writer = ResponseWriter(passages, self._new_display(), additional_source_nodes or ())
+            arguments = self._arguments(query, passages, **response_kwargs)
             if self._streaming if streaming is None else streaming:
-                responses.append(writer.astreaming(self.citer.astream(question, sources, **options)))
+                responses.append(writer.astreaming(self.citer.astream(**arguments)))
             else:
-                responses.append(writer.whole(await self.citer.aanswer(question, sources, **options)))
+                responses.append(writer.whole(await self.citer.aanswer(**arguments)))
         return responses[0]
 
     def get_response(
@@ -157,20 +160,22 @@ class FullCiteSynthesizer(BaseSynthesizer):
             )
         self._template = as_template(prompts_dict.get("text_qa_template", self._template))
 
-    def _options(
-        self,
-        question: str,
-        /,
-        *,
-        chat_history: Sequence[ChatMessage] = (),
-        as_of: date | str | None = None,
-        asked_as: str | None = None,
-        **variables: Any,
+    def _arguments(
+        self, query: QueryType, passages: list[Passage], /, as_of: date | str | None = None, **others: Any
+    ) -> dict[str, Any]:
+        """Those of `Citer.answer`."""
+        sources = [passage.source for passage in passages]
+        options = self._writing(query, passages, as_of, **others)
+        return {"question": str(query), "sources": sources, "as_of": as_of, **options}
+
+    def _writing(
+        self, query: QueryType, passages: list[Passage], as_of: date | str | None, /, **variables: Any
     ) -> CallOptions:
-        """`asked_as` is what the model is shown, where the question is a condensed form of it."""
+        """How the answer gets written. `asked_as` is what the model is shown for a condensed question."""
+        history = to_messages(variables.pop("chat_history", None) or ())
+        question = variables.pop("asked_as", None) or str(query)
         llm = self._llm if isinstance(self._llm, LLM) else None
-        prompt = bind(self._template, llm, asked_as or question, variables)
-        return {"history": to_messages(chat_history), "as_of": as_of, "prompt": prompt}
+        return {"history": history, "prompt": bind(self._template, llm, question, variables)}
 
     @contextmanager
     def _reported(self, query: QueryType) -> Iterator[list[RESPONSE_TYPE]]:
