@@ -16,8 +16,8 @@ from fullcite.parsing.parser import AnswerParser, Draft
 RUNS = {
     "prompt": {"strategy": "prompt"},
     "posthoc": {"strategy": "posthoc"},
-    "constrained": {"strategy": "constrained"},
     "constrained, guided=False": {"strategy": "constrained", "guided": False},
+    "constrained": {"strategy": "constrained"},
     "pointer": {"strategy": "pointer"},
 }
 
@@ -29,7 +29,7 @@ class Remembering:
         self.model, self.cache, self.info = model, cache, model.info
 
     def generate(self, request: Request):
-        grammar = request.constraint and request.constraint.rank is not None
+        grammar = request.constraint and getattr(request.constraint, "rank", None) is not None
         key = hashlib.sha256(json.dumps([request.messages, grammar, request.attempt]).encode()).hexdigest()
         chunks = self.cache.get(key, lambda: [asdict(chunk) for chunk in self.model.generate(request)])
         return (Chunk(**chunk) for chunk in chunks)

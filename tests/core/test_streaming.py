@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fullcite import Chunk, Citer, ClaimEvent, TextEvent
-from fullcite.generation.prompt import DECLINE
 from fullcite.rendering.marked import MarkedStream
+from fullcite.text.speech import DECLINE
 from tests.fakes import HANDBOOK, ScriptedModel, WordVerifier
 
 REPLY = ["Staff get ", "25 days [", "1", "]. Hot", "els are capped", "."]

@@ -117,7 +117,13 @@ class Pipeline:
             failed = [claim.text for claim in attempt.transcript.failed]
             self._repairs.append(Repair(action="regenerated", detail=f"Not supported: {failed}."))
             request = yield Run(partial(requester.again, first, failed, self._attempts + 1))
-            attempt = yield from self._generate(request)
+            try:
+                attempt = yield from self._generate(request)
+            except Exception as error:
+                if not best.transcript.passed:
+                    raise  # The first attempt alone would pass the error off as a refusal.
+                self._warn("The answer was not regenerated: the model", error)
+                break
             best = max(best, attempt, key=lambda attempt: attempt.merit)
         if not best.transcript.written.strip():
             cause = (
@@ -301,11 +307,15 @@ class Pipeline:
         return read_verdicts(self._count(chunks), checks)
 
     def _unverified(self, checks: Sequence[Check], error: Exception) -> list[Verdict]:
-        warning = f"Claims are unverified: the verifier raised {type(error).__name__}. The log says why."
-        logger.warning("The verifier failed.", exc_info=error)
-        if warning not in self._warnings:
-            self._warnings.append(warning)
+        self._warn("Claims are unverified: the verifier", error)
         return [Verdict(Status.UNVERIFIED)] * len(checks)
+
+    def _warn(self, failure: str, error: Exception) -> None:
+        """The error's own words may hold a key or a prompt, so they go to the log alone."""
+        warning = f"{failure} raised {type(error).__name__}."
+        logger.warning(warning, exc_info=error)
+        if (warning := f"{warning} The log says why.") not in self._warnings:
+            self._warnings.append(warning)
 
     # The result
 

@@ -3,9 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from heapq import nlargest
 from typing import Protocol
 
-from fullcite.generation.prompt import POINTER_SCHEMA, Conversation, Form, show_source, with_feedback
+from fullcite.generation.prompt import (
+    POINTER_SCHEMA,
+    Conversation,
+    Form,
+    show_hint,
+    show_source,
+    with_feedback,
+)
 from fullcite.selection.fit import estimate_tokens, most_relevant, omissions
 from fullcite.selection.selector import Selection
 from fullcite.types.answer import Citation, Omission, Strategy
@@ -15,6 +24,9 @@ from fullcite.types.source import Span
 
 _TOKENS_PER_MESSAGE = 12
 _REPLY_TOKENS = 1024
+_HINT_SENTENCES = 2
+_HINT_NEARLY_BEST = 0.7
+_LONGEST_HINT = 600
 
 
 class Ranking(Protocol):
@@ -50,13 +62,13 @@ class Requester:
     def first(self, stream: bool) -> tuple[Request, list[Omission]]:
         """The request, and the sources that had to be cut for it."""
         constraint = self._constraint()
-        form: Form = "quotes" if self.strategy != "pointer" else "json" if constraint else "pointers"
-        everything = None if form == "quotes" else set(range(len(self.ranking.sentences)))
+        form = self._form(constraint)
+        everything = set(range(len(self._sentences))) if self.strategy == "pointer" else None
         messages = self._messages(everything, form)
         if self._fits(messages):
             return Request(messages, stream, constraint), []
-        sentences, relevance = self.ranking.sentences, self.ranking.relevance(self.conversation.question)
-        kept = most_relevant(sentences, relevance, lambda kept: self._fits(self._messages(kept, form)))
+        sentences = self._sentences
+        kept = most_relevant(sentences, self._relevance, lambda kept: self._fits(self._messages(kept, form)))
         if not kept:
             raise InputError(
                 "The question, history and instructions leave no room for the sources in the model's "
@@ -81,19 +93,40 @@ class Requester:
             )
         return POINTER_SCHEMA if self.strategy == "pointer" and "schema" in self.info.constraints else None
 
+    def _form(self, constraint: QuoteConstraint | SchemaConstraint | None) -> Form:
+        if self.strategy == "pointer":
+            return "json" if constraint else "pointers"
+        return "prose" if constraint and self.guided and self.info.forces_citations else "quotes"
+
+    @cached_property
+    def _sentences(self) -> list[Span]:
+        return self.ranking.sentences
+
+    @cached_property
+    def _relevance(self) -> list[float]:
+        return self.ranking.relevance(self.conversation.question)
+
+    def _hint(self, kept: set[int] | None) -> list[str]:
+        relevance, texts = self._relevance, {source.id: source.text for source in self.selection.citable}
+        shown = range(len(relevance)) if kept is None else sorted(kept)
+        best = nlargest(_HINT_SENTENCES, shown, key=relevance.__getitem__)
+        spans = [self._sentences[i] for i in best if relevance[i] > _HINT_NEARLY_BEST * relevance[best[0]]]
+        sentences = [texts[doc_id][start:end] for doc_id, start, end in spans if end - start <= _LONGEST_HINT]
+        return [show_hint(sentences)] if sentences else []
+
     def _messages(self, kept: set[int] | None, form: Form) -> list[Message]:
         """The prompt with these of the sources' sentences, or with their whole text."""
         parts = defaultdict(list)
         for index in sorted(kept or ()):
-            doc_id, start, end = self.ranking.sentences[index]
+            doc_id, start, end = self._sentences[index]
             parts[doc_id].append((index + 1, start, end))
         numbers = _numbers(self.selection)
         shown = [
-            show_source(numbers[source.id], source, parts.get(source.id), labelled=form != "quotes")
+            show_source(numbers[source.id], source, parts.get(source.id), labelled=self.strategy == "pointer")
             for source in self.selection.citable
             if kept is None or source.id in parts
         ]
-        return self.conversation.messages(shown, form)
+        return self.conversation.messages(shown + self._hint(kept) if form == "prose" else shown, form)
 
     def _fits(self, messages: Sequence[Message], reply_share: float = 1) -> bool:
         window = self.context_window or self.info.context_window

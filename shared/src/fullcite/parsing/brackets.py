@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import regex
 
-from fullcite.parsing.markers import FLAGS, MORE, Marker, Outcome, Reading
+from fullcite.parsing.markers import CONFLICT_FLAG, FLAGS, MORE, Marker, Outcome, Reading
 from fullcite.parsing.names import SourceNames
 
 _LABEL = r"(?:source|doc(?:ument)?(?:_id)?|ref|id|passage)s? ?[:#]? ?"
@@ -20,13 +20,14 @@ _BEFORE_DATA = "interval|range|array|list|vector|shape|tuple|set|is|are|equals|r
 @cache
 def _patterns() -> SimpleNamespace:
     numbers = f"(?P<numbers>{_NUMBER}{_MORE_NUMBERS})"
+    flags = "|".join(map(regex.escape, (*FLAGS.values(), CONFLICT_FLAG, "[unverified]")))
     forms = (
         rf"\[\[{numbers}\]\]{_TARGET}",
         rf"\[ ?{numbers} ?\](?=[^\]]){_TARGET}",
         rf"[【［]{numbers}(?:(?::\d+)?†[^】\n]{{0,60}})?[】］]",
         rf"\((?P<numbers>(?:{_LABEL}|s)\d{{1,6}}{_MORE_NUMBERS})\)",
         rf"\((?:\[(?P<numbers>{_NUMBER}{_MORE_NUMBERS})\],? ?)+\)",
-        rf"(?P<flag>{'|'.join(map(regex.escape, FLAGS.values()))}|\[effective \d{{4}}-\d\d-\d\d\])(?=[^(])",
+        rf"(?P<flag>{flags}|\[effective \d{{4}}-\d\d-\d\d\])(?=[^(])",
     )
     return SimpleNamespace(
         numbered=regex.compile("(?i)" + "|".join(forms)),
@@ -81,7 +82,7 @@ def _pointer(number: int, names: SourceNames) -> Marker:
     if not 1 <= number <= len(sentences):
         return Marker(f"s{number}", None)
     span = sentences[number - 1]
-    text = next(source.text for source in names.sources if source.id == span.doc_id)
+    text = names.text_of[span.doc_id]
     return Marker(f"s{number}", span.doc_id, text[span.start : span.end], span)
 
 

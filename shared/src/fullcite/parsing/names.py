@@ -41,6 +41,10 @@ class SourceNames:
         return any(text in source.text for source in self.sources)
 
     @cached_property
+    def text_of(self) -> dict[str, str]:
+        return {source.id: source.text for source in self.sources}
+
+    @cached_property
     def _by_name(self) -> dict[str, Source]:
         return {
             name: source

@@ -89,7 +89,11 @@ def _within_limits(items: Iterable[SourceLike]) -> list[SourceLike]:
         size += len(text) if isinstance(text, str) else 0
         taken.append(item)
         if size > MAX_SOURCE_CHARACTERS or len(taken) > MAX_SOURCES:
-            passed = f"{MAX_SOURCES:,} sources" if len(taken) > MAX_SOURCES else f"{MAX_SOURCE_CHARACTERS:,} characters of sources"
+            passed = (
+                f"{MAX_SOURCES:,} sources"
+                if len(taken) > MAX_SOURCES
+                else f"{MAX_SOURCE_CHARACTERS:,} characters of sources"
+            )
             raise InputError(f"One request takes at most {passed}. Retrieve the relevant passages first.")
     return taken
 

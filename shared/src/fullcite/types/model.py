@@ -69,6 +69,8 @@ class ModelInfo:
     max_output_tokens: int | None = None
     count_tokens: Callable[[str], int] | None = None
     """None to have tokens estimated from the length of the text."""
+    forces_citations: bool = False
+    """Under a ranked `QuoteConstraint` it puts the markers in itself, so the prompt need not ask for them."""
 
 
 @runtime_checkable
