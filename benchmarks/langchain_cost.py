@@ -5,11 +5,9 @@ python -m benchmarks.langchain_cost DATA_FOLDER
 
 import asyncio
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from langchain.agents import create_agent
@@ -22,9 +20,7 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import RunnableLambda
 
-from benchmarks.common import print_table
-from benchmarks.llamaindex_cost import REQUESTS, SIZES, cases
-from fullcite.rendering.marked import unmark
+from benchmarks.adapter_cost import OPTIONS, Case, Interface, compare
 from langchain_fullcite import (
     FullCiteAttributor,
     FullCiteMiddleware,
@@ -56,14 +52,18 @@ class Script(BaseChatModel):
             yield ChatGenerationChunk(message=AIMessageChunk(content=word + " "))
 
 
-def joined(inputs: Inputs) -> Inputs:
-    return {**inputs, "context": "\n\n".join(document.page_content for document in inputs["context"])}
+def documents(case: Case) -> Inputs:
+    return {"input": case.question, "context": [Document(text) for text in case.texts]}
 
 
-def after_a_search(inputs: Inputs) -> Inputs:
+def joined(case: Case) -> Inputs:
+    return {"input": case.question, "context": "\n\n".join(case.texts)}
+
+
+def after_a_search(case: Case) -> Inputs:
     search = AIMessage("", tool_calls=[{"name": "search", "args": {}, "id": "1"}])
-    result = ToolMessage(joined(inputs)["context"], artifact=inputs["context"], tool_call_id="1")
-    return {"messages": [HumanMessage(inputs["input"]), search, result]}
+    result = ToolMessage(joined(case)["context"], artifact=documents(case)["context"], tool_call_id="1")
+    return {"messages": [HumanMessage(case.question), search, result]}
 
 
 def first_word(chunks: Any) -> object:
@@ -71,59 +71,38 @@ def first_word(chunks: Any) -> object:
         return next(chunk for chunk in chunks if chunk.text)
 
 
-def interfaces(llm: Script) -> dict[str, tuple[bool, Callable[[Inputs], Any], Callable[[Inputs], Any]]]:
-    """For each interface: whether FullCite asks the model for quotes, the built-in call, and FullCite's."""
+def interfaces(llm: Script) -> dict[str, Interface]:
     run = asyncio.new_event_loop().run_until_complete
-    options = {"verifier": None, "max_attempts": 1}
-    plain, ours = PROMPT | llm, FullCiteRunnable(llm, PROMPT, **options)
+    plain, ours = PROMPT | llm, FullCiteRunnable(llm, PROMPT, **OPTIONS)
     retriever = RunnableLambda(lambda inputs: inputs["context"])
     stuff = create_stuff_documents_chain(llm, PROMPT)
     classic = create_retrieval_chain(retriever, stuff)
     agent, citing = (create_agent(llm, middleware=m) for m in ([], [FullCiteMiddleware(verifier=None)]))
+
+    def styles(call: Callable[[Any, Inputs], object], whole: bool = True) -> Interface:
+        answer_of = get_cited_answer if whole else None
+        return Interface(lambda c: call(plain, joined(c)), lambda c: call(ours, documents(c)), answer_of)
+
+    def chains(built_in: Any, cited: Any, inputs: Any = documents, asks: bool = True) -> Interface:
+        return Interface(
+            lambda c: built_in.invoke(inputs(c)), lambda c: cited.invoke(inputs(c)), get_cited_answer, asks
+        )
+
     return {
-        "invoke": (True, lambda i: plain.invoke(joined(i)), ours.invoke),
-        "ainvoke": (True, lambda i: run(plain.ainvoke(joined(i))), lambda i: run(ours.ainvoke(i))),
-        "first streamed word": (
-            True,
-            lambda i: first_word(plain.stream(joined(i))),
-            lambda i: first_word(ours.stream(i)),
-        ),
-        "whole stream": (True, lambda i: list(plain.stream(joined(i))), lambda i: list(ours.stream(i))[-1]),
-        "documents chain": (True, stuff.invoke, create_cited_documents_chain(llm, PROMPT, **options).invoke),
-        "retrieval chain": (
-            True,
-            classic.invoke,
-            create_cited_retrieval_chain(retriever, llm, PROMPT, **options).invoke,
-        ),
-        "attributor": (False, classic.invoke, (classic | FullCiteAttributor(verifier=None)).invoke),
-        "middleware": (
-            False,
-            lambda i: agent.invoke(after_a_search(i)),
-            lambda i: citing.invoke(after_a_search(i)),
-        ),
+        "invoke": styles(lambda chain, inputs: chain.invoke(inputs)),
+        "ainvoke": styles(lambda chain, inputs: run(chain.ainvoke(inputs))),
+        "first streamed word": styles(lambda chain, inputs: first_word(chain.stream(inputs)), False),
+        "whole stream": styles(lambda chain, inputs: list(chain.stream(inputs))[-1]),
+        "documents chain": chains(stuff, create_cited_documents_chain(llm, PROMPT, **OPTIONS)),
+        "retrieval chain": chains(classic, create_cited_retrieval_chain(retriever, llm, PROMPT, **OPTIONS)),
+        "attributor": chains(classic, classic | FullCiteAttributor(verifier=None), asks=False),
+        "middleware": chains(agent, citing, after_a_search, asks=False),
     }
 
 
 def main(folder: Path) -> None:
-    llm, table = Script(), []
-    for size, shape in SIZES.items():
-        requests = cases(folder, *shape)
-        for name, (quotes, built_in, ours) in interfaces(llm).items():
-            times: list[list[float]] = [[], []]
-            for case in requests:
-                inputs = {"input": case.question, "context": [Document(node.text) for node in case.nodes]}
-                prose = unmark(case.numbered)
-                runs = [(built_in, prose), (ours, case.quoted if quotes else prose)]
-                for taken, (call, reply) in zip(times, runs, strict=True):
-                    llm.reply, start = reply, time.process_time()
-                    output = call(inputs)
-                    taken.append(1000 * (time.process_time() - start))
-                if name != "first streamed word" and not get_cited_answer(output).citations:
-                    raise SystemExit("The answer was not cited, so its time would mean nothing.")
-            before, after = (median(taken[1:]) for taken in times)
-            table.append([size, name, *(f"{ms:.1f}" for ms in (before, after, after - before))])
-    print(f"Median CPU milliseconds of {REQUESTS} requests")
-    print_table(["size", "interface", "built-in", "FullCite", "added"], table)
+    llm = Script()
+    compare(folder, interfaces(llm), lambda _, reply: setattr(llm, "reply", reply))
 
 
 if __name__ == "__main__":

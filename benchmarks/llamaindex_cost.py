@@ -5,10 +5,9 @@ python -m benchmarks.llamaindex_cost DATA_FOLDER
 
 import asyncio
 import sys
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from llama_index.core.base.base_retriever import BaseRetriever
@@ -19,30 +18,14 @@ from llama_index.core.query_engine import CitationQueryEngine
 from llama_index.core.response_synthesizers import get_response_synthesizer
 from llama_index.core.schema import NodeWithScore, TextNode
 
-from benchmarks.common import print_table, read_rows
-from fullcite.text.sentences import split_sentences
-from llamaindex_fullcite import FullCiteChatEngine, FullCiteQueryEngine, FullCiteSynthesizer, get_cited_answer
-
-SIZES = {"5 × 1 kB, 5 sentences": (5, 1000, 5), "10 × 5 kB, 50 sentences": (10, 5000, 50)}
-REQUESTS = 40
-
-
-def long_sentences(text: str) -> list[str]:
-    spans = split_sentences(text)
-    return [text[start:end] for start, end in spans if 40 < end - start < 300 and text[end - 1] == "."]
-
-
-class Case:
-    """Sources, and an answer that repeats some of their sentences, in each engine's own format."""
-
-    def __init__(self, question: str, texts: list[str], claims: int) -> None:
-        self.question = question
-        self.nodes = [NodeWithScore(node=TextNode(text=text), score=1.0) for text in texts]
-        sentences = [long_sentences(text) for text in texts]
-        picks = [(n % len(texts), n // len(texts)) for n in range(claims)]
-        chosen = [(source + 1, sentences[source][at % len(sentences[source])]) for source, at in picks]
-        self.numbered = " ".join(f"{sentence} [{number}]" for number, sentence in chosen)
-        self.quoted = " ".join(f"{s} {{doc_id: {number}, snippet: {s}}}" for number, s in chosen)
+from benchmarks.adapter_cost import OPTIONS, Case, Interface, compare, import_seconds
+from llamaindex_fullcite import (
+    FullCiteChatEngine,
+    FullCiteQueryEngine,
+    FullCiteSynthesizer,
+    cite_response,
+    get_cited_answer,
+)
 
 
 class Script(CustomLLM):
@@ -72,63 +55,49 @@ class Shelf(BaseRetriever):
         return self.nodes
 
 
-def cases(folder: Path, count: int, size: int, claims: int) -> list[Case]:
-    """Each request has text of its own as far as the data goes."""
-    rows = [row for name in ("xquad_en", "squad2") for row in read_rows(folder / "qa" / f"{name}.jsonl")]
-    corpus = " ".join(dict.fromkeys(" ".join(d["text"].split()) for row in rows for d in row["documents"]))
-    starts = (corpus.index(". ", at) + 2 for at in range(0, len(corpus) - 2 * size, size))
-    texts = [corpus[start : start + size] for start in starts]
-    usable = [text for text in texts if len(long_sentences(text)) >= size // 1000]
-    return [
-        Case(rows[n]["question"], [usable[(n * count + k) % len(usable)] for k in range(count)], claims)
-        for n in range(REQUESTS + 1)
-    ]
-
-
-def interfaces(llm: Script, shelf: Shelf) -> dict[str, list[Callable[[Case], object]]]:
-    """For each interface, the built-in call and FullCite's."""
-    loop = asyncio.new_event_loop()
-    ours = {"verifier": None, "max_attempts": 1}
-    engines = [CitationQueryEngine(shelf, llm), FullCiteQueryEngine(shelf, llm, **ours)]
+def interfaces(llm: Script, shelf: Shelf) -> dict[str, Interface]:
+    run = asyncio.new_event_loop().run_until_complete
+    engines = [CitationQueryEngine(shelf, llm), FullCiteQueryEngine(shelf, llm, **OPTIONS)]
     streams = [
         CitationQueryEngine.from_args(None, llm, retriever=shelf, streaming=True),
-        FullCiteQueryEngine(shelf, llm, streaming=True, **ours),
+        FullCiteQueryEngine(shelf, llm, streaming=True, **OPTIONS),
     ]
-    synthesizers = [get_response_synthesizer(llm), FullCiteSynthesizer(llm, **ours)]
-    chats = [CondensePlusContextChatEngine.from_defaults(shelf, llm), FullCiteChatEngine(shelf, llm, **ours)]
-    calls: dict[str, tuple[list[Any], Callable[[Any, Case], object]]] = {
-        "query": (engines, lambda e, c: e.query(c.question)),
-        "async query": (engines, lambda e, c: loop.run_until_complete(e.aquery(c.question))),
-        "first streamed word": (streams, lambda e, c: next(e.query(c.question).response_gen)),
-        "whole stream": (streams, lambda e, c: str(e.query(c.question))),
-        "synthesizer": (synthesizers, lambda e, c: e.synthesize(c.question, c.nodes)),
-        "chat turn": (chats, lambda e, c: e.chat(c.question, [])),
-    }
+    synthesizers = [get_response_synthesizer(llm), FullCiteSynthesizer(llm, **OPTIONS)]
+    chats = [
+        CondensePlusContextChatEngine.from_defaults(shelf, llm),
+        FullCiteChatEngine(shelf, llm, **OPTIONS),
+    ]
+
+    def both(parts: list[Any], call: Callable[[Any, Case], object], whole: bool = True) -> Interface:
+        return Interface(
+            partial(call, parts[0]), partial(call, parts[1]), get_cited_answer if whole else None
+        )
+
     return {
-        name: [lambda case, part=part, call=call: call(part, case) for part in parts]
-        for name, (parts, call) in calls.items()
+        "query": both(engines, lambda e, c: e.query(c.question)),
+        "async query": both(engines, lambda e, c: run(e.aquery(c.question))),
+        "first streamed word": both(streams, lambda e, c: next(e.query(c.question).response_gen), False),
+        "whole stream": both(streams, lambda e, c: e.query(c.question).get_response()),
+        "synthesizer": both(synthesizers, lambda e, c: e.synthesize(c.question, shelf.nodes)),
+        "chat turn": both(chats, lambda e, c: e.chat(c.question, [])),
+        "query, then cite_response": Interface(
+            lambda c: engines[0].query(c.question),
+            lambda c: cite_response(engines[0].query(c.question), c.question, verifier=None),
+            get_cited_answer,
+            asks_for_quotes=False,
+        ),
     }
 
 
 def main(folder: Path) -> None:
     llm, shelf = Script(), Shelf()
-    table = []
-    for size, shape in SIZES.items():
-        requests = cases(folder, *shape)
-        for name, (built_in, ours) in interfaces(llm, shelf).items():
-            times: list[list[float]] = [[], [], []]
-            for case in requests:
-                shelf.nodes = case.nodes
-                runs = [(built_in, case.numbered), (ours, case.quoted), (ours, case.numbered)]
-                for taken, (call, reply) in zip(times, runs, strict=True):
-                    llm.reply, start = reply, time.process_time()
-                    result = call(case)
-                    taken.append(time.process_time() - start)
-                if name == "query" and not get_cited_answer(result).citations:
-                    raise SystemExit("The answer was not cited, so its time would mean nothing.")
-            table.append([size, name, *(f"{median(taken[1:]) * 1000:.1f}" for taken in times)])
-    print(f"Median CPU milliseconds of {REQUESTS} requests")
-    print_table(["size", "interface", "built-in", "FullCite, quotes", "FullCite, bare [n]"], table)
+
+    def stage(case: Case, reply: str) -> None:
+        shelf.nodes = [NodeWithScore(node=TextNode(text=text), score=1.0) for text in case.texts]
+        llm.reply = reply
+
+    compare(folder, interfaces(llm, shelf), stage)
+    print(f"import fullcite: {import_seconds():.2f} s")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import pickle
 
 import pytest
 from langchain_classic.chains import create_history_aware_retriever, create_retrieval_chain
+from langchain_classic.chains.combine_documents import create_stuff_documents_chain
 from langchain_core.chat_history import InMemoryChatMessageHistory
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
@@ -191,3 +192,21 @@ def test_mistakes_name_the_remedy():
     picture = ChatPromptTemplate([("human", [{"text": "{context}"}, {"image_url": "data:,"}])])
     with pytest.raises(InputError, match="FullCiteAttributor"):
         FullCiteRunnable(llm, picture, verifier=None).invoke(ASK)
+
+
+def test_a_chain_in_the_models_place_is_named():
+    llm, prompt = Scripted(REPLY), ChatPromptTemplate.from_template("{context} {input}")
+    ours = create_cited_documents_chain(llm, prompt, verifier=None)
+    for chain in (prompt | llm, create_stuff_documents_chain(llm, prompt), ours):
+        with pytest.raises(InputError, match="Pass its model"):
+            create_cited_retrieval_chain(handbook_retriever(), chain, verifier=None)
+    with pytest.raises(InputError, match="must be a dict"):
+        create_cited_retrieval_chain(handbook_retriever(), llm, verifier=None).invoke("Leave?")
+
+
+def test_a_refusal_does_not_show_the_template():
+    prompt = ChatPromptTemplate.from_template("Secret rules. {context} Topic: {topic}")
+    chain = create_cited_documents_chain(Scripted(REPLY), prompt, verifier=None)
+    text = chain.invoke({"topic": "gym fees", "context": []})
+    assert get_cited_answer(text).question == "gym fees"
+    assert "Secret" not in text

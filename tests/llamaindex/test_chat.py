@@ -166,3 +166,19 @@ def test_mistakes_are_reported():
         engine(ChatLLM(CITED)).chat(" ")
     with pytest.warns(UserWarning, match="context_refine_prompt"):
         engine(ChatLLM(CITED), context_refine_prompt="x")
+
+
+def test_it_takes_the_context_engines_arguments():
+    llm, prefix = ChatLLM(LEAVE), [ChatMessage("Be kind.", role="system")]
+    engine = FullCiteChatEngine.from_defaults(
+        FixedRetriever(handbook()),
+        llm,
+        prefix_messages=prefix,
+        context_template="Acme: {context_str}",
+        verifier=None,
+    )
+    engine.chat(QUESTION)
+    (prompt,) = llm.prompts
+    assert "Be kind." in prompt
+    assert "Acme: " in prompt
+    assert len(engine.chat_history) == 2

@@ -3,7 +3,8 @@
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import Runnable, RunnableWithFallbacks
+from langchain_core.prompts import BasePromptTemplate
+from langchain_core.runnables import Runnable, RunnableAssign, RunnableSequence, RunnableWithFallbacks
 from langchain_core.runnables.base import RunnableBindingBase
 
 from fullcite import InputError
@@ -15,6 +16,12 @@ from langchain_fullcite.huggingface import PipelineBackend
 
 def backend_of(llm: Runnable[Any, Any], server: Server | None) -> "Backend | PipelineBackend":
     model, bound = unwrap(llm)
+    first = unwrap(model.first)[0] if isinstance(model, RunnableSequence) else model
+    if isinstance(first, BasePromptTemplate | RunnableAssign) or is_a(first, "CitingRunnable"):
+        raise InputError(
+            "`llm` is a chain that fills a prompt. Pass its model as `llm` and its template as `prompt`, "
+            "or keep the chain as it is and add `| FullCiteAttributor()`."
+        )
     holder = model.llm if is_a(model, "ChatHuggingFace") else model
     if not is_a(holder, "HuggingFacePipeline") or holder.pipeline.task != "text-generation":
         return Backend(llm, server)

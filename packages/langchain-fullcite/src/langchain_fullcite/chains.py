@@ -84,10 +84,12 @@ class CitedRetrievalChain(CitingRunnable[dict[str, Any]]):
         )
 
     def _complete(self, inputs: Inputs, config: RunnableConfig) -> Inputs:
-        return {**inputs, self._context_key: self.retriever.invoke(self._query(inputs), config)}
+        documents = self.retriever.invoke(self._query(inputs), config)
+        return {**inputs, self._context_key: documents}
 
     async def _acomplete(self, inputs: Inputs, config: RunnableConfig) -> Inputs:
-        return {**inputs, self._context_key: await self.retriever.ainvoke(self._query(inputs), config)}
+        documents = await self.retriever.ainvoke(self._query(inputs), config)
+        return {**inputs, self._context_key: documents}
 
     def _query(self, inputs: Inputs) -> Any:
         question = require(inputs, "input")

@@ -49,7 +49,10 @@ def read_request(inputs: Mapping[str, Any], prompt: Prompt | None, context_key: 
 
     render = _renderer(prompt, inputs, context_key)
     if question is None:
-        question = render("")[-1]["content"]
+        # A refusal repeats the question, and must not show the template's own words to the user.
+        last = render("")[-1]["content"]
+        given = (inputs[name] for name in prompt.input_variables if name != context_key)
+        question = " ".join(value for value in given if isinstance(value, str) and value in last) or last
     return {**request, "question": question, "prompt": render}
 
 

@@ -44,6 +44,7 @@ class FullCiteChatEngine(BaseChatEngine):
         llm: A LlamaIndex LLM, or anything that `Citer` takes. By default `Settings.llm`.
         memory: By default a `Memory` that may fill half of the model's window.
         chat_history: The turns to start from.
+        prefix_messages: Shown to the model before the history, and not kept in memory.
         context_prompt: Your own system message, with `{context_str}`.
         condense_prompt: With `{chat_history}` and `{question}`.
         skip_condense: Retrieve for the user's words as they are.
@@ -58,6 +59,7 @@ class FullCiteChatEngine(BaseChatEngine):
         memory: BaseMemory | None = None,
         *,
         chat_history: list[ChatMessage] | None = None,
+        prefix_messages: Sequence[ChatMessage] | None = None,
         context_prompt: BasePromptTemplate | str | None = None,
         context_refine_prompt: BasePromptTemplate | str | None = None,
         condense_prompt: BasePromptTemplate | str | None = None,
@@ -81,7 +83,7 @@ class FullCiteChatEngine(BaseChatEngine):
         assert self.citer.model is not None
         self._model = self.citer.model
         self._condense_prompt = None if skip_condense else as_template(condense_prompt or CONDENSE_PROMPT)
-        self._verbose = verbose
+        self._prefix, self._verbose = list(prefix_messages or ()), verbose
         if memory is None:
             window = options.get("context_window") or self._model.info.context_window
             memory = Memory.from_defaults(token_limit=window // 2) if window else Memory.from_defaults()
@@ -98,6 +100,10 @@ class FullCiteChatEngine(BaseChatEngine):
         memory: BaseMemory | None = None,
         **options: Any,
     ) -> "FullCiteChatEngine":
+        """Also takes `ContextChatEngine`'s names for the context prompts."""
+        for name in ("context", "context_refine"):
+            if f"{name}_template" in options:
+                options[f"{name}_prompt"] = options.pop(f"{name}_template")
         return cls(retriever, llm, memory, chat_history=chat_history, **options)
 
     @property
@@ -149,7 +155,7 @@ class FullCiteChatEngine(BaseChatEngine):
             query = self._condensed("".join(chunk.text for chunk in self._model.generate(request)), message)
         nodes = self._retrieval.retrieve(query)
         answer = self._synthesizer.synthesize(
-            query, nodes, streaming=streaming, chat_history=history, asked_as=message
+            query, nodes, streaming=streaming, chat_history=self._prefix + history, asked_as=message
         )
         return answer, _retriever_output(query, nodes)
 
@@ -165,7 +171,7 @@ class FullCiteChatEngine(BaseChatEngine):
             )
         nodes = await self._retrieval.aretrieve(query)
         answer = await self._synthesizer.asynthesize(
-            query, nodes, streaming=streaming, chat_history=history, asked_as=message
+            query, nodes, streaming=streaming, chat_history=self._prefix + history, asked_as=message
         )
         return answer, _retriever_output(query, nodes)
 
