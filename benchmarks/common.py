@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from fullcite.evaluation.overlap import character_f1, set_f1
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source, Span
 
@@ -33,24 +34,15 @@ def gold_choices(row: Row) -> list[list[Span]]:
     ]
 
 
-def _dice(left: set[Any], right: set[Any]) -> float:
-    return 2 * len(left & right) / max(len(left) + len(right), 1)
-
-
 def document_f1(row: Row, spans: Iterable[Span]) -> float:
     cited = {span[0] for span in spans}
-    return max(_dice(cited, {span.doc_id for span in gold}) for gold in gold_choices(row))
+    return max(set_f1(cited, {span.doc_id for span in gold}) for gold in gold_choices(row))
 
 
 def span_f1(row: Row, spans: Iterable[Span]) -> float:
     """F1 over the cited characters, spaces aside, against the gold choice that fits best."""
-    text = {doc["id"]: doc["text"] for doc in row["documents"]}
-
-    def covered(some: Iterable[Span]) -> set[tuple[str, int]]:
-        return {(doc, at) for doc, start, end in some for at in range(start, end) if text[doc][at].strip()}
-
-    cited = covered(spans)
-    return max(_dice(cited, covered(gold)) for gold in gold_choices(row))
+    texts, cited = {doc["id"]: doc["text"] for doc in row["documents"]}, list(spans)
+    return max(character_f1(cited, gold, texts) for gold in gold_choices(row))
 
 
 def balanced_accuracy(gold: Sequence[bool], accepted: Sequence[bool]) -> float:
