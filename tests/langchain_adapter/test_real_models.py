@@ -1,9 +1,11 @@
 """A real splitter and vector store, with `ChatOpenAI` on llama.cpp's server and with local weights."""
 
+import openai
 import pytest
 from langchain.agents import create_agent
 from langchain_core.callbacks import get_usage_metadata_callback
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables import RunnablePassthrough
 from langchain_openai import ChatOpenAI
 
 from fullcite import InputError
@@ -13,7 +15,7 @@ from langchain_fullcite import (
     create_cited_retrieval_chain,
     get_cited_answer,
 )
-from tests.langchain_adapter.kit import HANDBOOK, STYLES, call, handbook_retriever, notes
+from tests.langchain_adapter.kit import HANDBOOK, STYLES, Scripted, call, handbook_retriever, notes, total
 
 pytestmark = pytest.mark.model
 
@@ -21,8 +23,8 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = "How many days of leave do staff get?"
 
 
-def served(url):
-    return ChatOpenAI(model="m", base_url=url, api_key="none", max_tokens=40, stream_usage=True)
+def served(url, **settings):
+    return ChatOpenAI(model="m", base_url=url, api_key="none", max_tokens=40, stream_usage=True, **settings)
 
 
 def check(answer):
@@ -44,6 +46,28 @@ async def test_chat_openai_on_llama_server(llama_server, strategy, style):
     check(output["cited_answer"])
     assert "[1]" in output["answer"]
     assert output["cited_answer"].raw_output.startswith("{") == (strategy == "pointer")
+
+
+async def test_the_runnable_streams_what_it_gives_whole(llama_server):
+    runnable = FullCiteRunnable(served(llama_server), server="llama.cpp", verifier=None, max_attempts=1)
+    chain = {"context": handbook_retriever(k=1), "input": RunnablePassthrough()} | runnable
+    whole, summed = chain.invoke(QUESTION), await call("astream", chain, QUESTION)
+    assert get_cited_answer(whole).raw_output == get_cited_answer(summed).raw_output
+    assert notes(whole) == notes(summed)
+    assert whole.usage_metadata["output_tokens"] == summed.usage_metadata["output_tokens"] > 0
+
+
+def test_a_timeout_of_the_real_server_is_the_clients_error(llama_server):
+    llm = served(llama_server, timeout=0.005, max_retries=0)
+    with pytest.raises(openai.APITimeoutError):
+        create_cited_retrieval_chain(handbook_retriever(), llm, verifier=None).invoke({"input": QUESTION})
+
+
+def test_the_default_verifier_supports_and_rejects():
+    llm = Scripted("Each year, staff have 25 days of leave. Hotels are capped at 400 EUR a night.")
+    chain = create_cited_retrieval_chain(handbook_retriever(k=3), llm)
+    true, false = total(chain.stream({"input": "What are the rules?"}))["cited_answer"].claims
+    assert (true.status, false.status.failed) == ("supported", True)
 
 
 def test_an_agent_on_llama_server(llama_server):

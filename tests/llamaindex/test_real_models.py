@@ -5,9 +5,16 @@ import pytest
 from llama_index.core import Document
 from llama_index.core.callbacks import CallbackManager, TokenCountingHandler
 from llama_index.core.node_parser import SentenceSplitter
+from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.llms.openai_like import OpenAILike
 
-from llamaindex_fullcite import FullCiteChatEngine, FullCiteQueryEngine, get_cited_answer
+from llamaindex_fullcite import (
+    FullCiteChatEngine,
+    FullCitePostprocessor,
+    FullCiteQueryEngine,
+    FullCiteSynthesizer,
+    get_cited_answer,
+)
 from tests.llamaindex.parts import HOTELS, LEAVE, QUESTION, index_of
 
 pytestmark = pytest.mark.model
@@ -103,6 +110,19 @@ async def test_huggingface_llm_is_constrained_and_reaches_its_callbacks(index):
 
     stream = await FullCiteQueryEngine.from_args(index, llm, streaming=True, **options).aquery(QUESTION)
     assert str(await stream.get_response()) == str(whole)
+
+
+@pytest.mark.parametrize("is_local", [False, True], ids=["server", "local"])
+def test_the_postprocessor_and_the_synthesizer(llama_server, is_local):
+    versions = [
+        Document(text=text, metadata={"version_of": "leave", "effective_date": day})
+        for text, day in [("Staff get 20 days of leave.", "2023-01-01"), (LEAVE, "2024-01-01")]
+    ]
+    made = FullCiteSynthesizer(MODEL if is_local else served(llama_server), verifier=None, max_attempts=1)
+    engine = RetrieverQueryEngine(index_of(*versions).as_retriever(), made, [FullCitePostprocessor()])
+    response = engine.query(QUESTION)
+    assert [item.text for item in response.source_nodes] == [LEAVE]
+    assert get_cited_answer(response).usage.output_tokens > 0
 
 
 def test_a_hub_name(index):

@@ -36,6 +36,9 @@ each_style = pytest.mark.parametrize("style", STYLES)
 
 
 def test_the_public_names():
+    classes = ["ChatEngine", "Evaluator", "Postprocessor", "QueryEngine", "Synthesizer"]
+    functions = ["acite_response", "cite_response", "get_cited_answer", "to_citation_blocks"]
+    assert llamaindex_fullcite.__all__ == [*(f"FullCite{name}" for name in classes), *functions]
     assert all(hasattr(llamaindex_fullcite, name) for name in llamaindex_fullcite.__all__)
 
 

@@ -1,6 +1,7 @@
 """Verified, sentence-level citations for LlamaIndex."""
 
 from llamaindex_fullcite.chat_engine import FullCiteChatEngine
+from llamaindex_fullcite.evaluator import FullCiteEvaluator
 from llamaindex_fullcite.existing import acite_response, cite_response
 from llamaindex_fullcite.postprocessor import FullCitePostprocessor
 from llamaindex_fullcite.query_engine import FullCiteQueryEngine
@@ -9,6 +10,7 @@ from llamaindex_fullcite.synthesizer import FullCiteSynthesizer
 
 __all__ = [
     "FullCiteChatEngine",
+    "FullCiteEvaluator",
     "FullCitePostprocessor",
     "FullCiteQueryEngine",
     "FullCiteSynthesizer",

@@ -36,7 +36,9 @@ def read_nodes(
     placed = [(item, parent_start(item.node, retrieved, docstore)) for item in scored]
     if text_splitter:
         placed = [piece for item, start in placed for piece in _split(item, start, text_splitter)]
-    sources = prepare_sources([_source(item, start, metadata_mode) for item, start in placed])
+    sources = [_source(item, start, metadata_mode) for item, start in placed]
+    if len({source.id for source in sources if source.id}) < len(sources):
+        sources = prepare_sources(sources)  # For the ids that the core will make unique.
     return [Passage(item, source) for (item, _), source in zip(placed, sources, strict=True)]
 
 
