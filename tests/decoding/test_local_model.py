@@ -1,6 +1,8 @@
 """`LocalModel` and `QuoteProcessor` on real networks."""
 
 import asyncio
+import json
+import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,7 +14,7 @@ from fullcite import hub
 from fullcite.generation.local.model import LocalModel
 from fullcite.generation.local.processor import QuoteProcessor
 from fullcite.types.errors import InputError, ModelError
-from fullcite.types.model import Request
+from fullcite.types.model import Request, SchemaConstraint
 from tests.decoding.kit import HOTELS, LEAVE, SMALL_MODEL, all_equal, guided
 
 QUESTION = "How many days of leave do staff get?"
@@ -53,7 +55,7 @@ def tiny(exact):
 
     def make(kind="llama", **settings):
         torch.manual_seed(0)
-        network = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **TINY, **settings)).eval()
+        network = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **TINY | settings)).eval()
         network.passes = []
         network.register_forward_pre_hook(
             lambda _, __, inputs: network.passes.append(inputs["input_ids"].shape[1]), with_kwargs=True
@@ -75,7 +77,7 @@ def by_transformers(network, tokenizer, request, max_tokens, **options):
 
 
 def test_what_a_model_can_do_is_known_without_loading_it():
-    assert LocalModel("no/such-model").info.constraints == {"quotes"}
+    assert LocalModel("no/such-model").info.constraints == {"quotes", "schema"}
 
 
 @pytest.mark.parametrize(
@@ -258,3 +260,58 @@ def test_a_network_that_ignores_its_cache_is_an_error(tiny):
 
     with pytest.raises(ModelError, match="did not use the cache"):
         list(LocalModel((network, tokenizer)).generate(REQUEST))
+
+
+@pytest.mark.model
+@pytest.mark.parametrize("opening", ["", "<think>\n"])
+def test_even_random_weights_follow_a_schema(tiny, monkeypatch, opening):
+    network, tokenizer = tiny()
+    monkeypatch.setattr(tokenizer, "chat_template", "{{ messages[0].content }}" + opening)
+    fields = {"verdict": {"enum": ["oui", "否"]}, "sure": {"type": "boolean"}}
+    schema = SchemaConstraint("s", {"type": "object", "properties": fields, "required": list(fields)})
+
+    chunks = list(LocalModel((network, tokenizer)).generate(replace(REQUEST, constraint=schema)))
+
+    reply = json.loads(text_of(chunks))
+    assert reply["verdict"] in ("oui", "否")
+    assert reply["sure"] in (True, False)
+    assert chunks[-1].finish_reason == "stop"
+
+
+@pytest.mark.model
+def test_a_schema_that_cannot_be_compiled_is_named(tiny):
+    request = replace(REQUEST, constraint=SchemaConstraint("odd", {"type": "colour"}))
+
+    with pytest.raises(InputError, match="'odd'"):
+        list(LocalModel(tiny()).generate(request))
+
+
+@pytest.mark.model
+def test_a_pickle_holds_the_name_and_not_the_weights(exact):
+    model = LocalModel(SMALL_MODEL, dtype="float32", max_tokens=3)
+    expected = text_of(model.generate(REQUEST))
+
+    assert len(pickle.dumps(model)) < 1000
+    assert text_of(pickle.loads(pickle.dumps(model)).generate(REQUEST)) == expected
+
+
+@pytest.mark.model
+def test_the_cpu_kernels_give_the_logits_that_transformers_does(tiny):
+    import torch
+
+    from fullcite.generation.local.kernels import FAMILIES, tune
+    from fullcite.generation.local.network import Context, Network
+
+    def read(network):
+        context, tokens = Context(Network(network, Lock())), list(range(100, 150))
+        steps = [context.logits(tokens[:end], last) for end, last in ((30, 30), (31, 1), (36, 5), (50, 40))]
+        return torch.cat([torch.tensor(logits) for logits in steps])
+
+    for family in FAMILIES:
+        shape = {"num_attention_heads": 4, "num_key_value_heads": 2, "initializer_range": 0.3}
+        network = tiny(family, **shape, sliding_window=8, pad_token_id=0, bos_token_id=1)[0].bfloat16()
+        expected = read(network)
+        tune(network)
+
+        assert (network.config._attn_implementation == "fullcite") == torch.cpu._is_avx512_bf16_supported()
+        assert (read(network) - expected).abs().mean() < 0.03 * expected.abs().mean(), family

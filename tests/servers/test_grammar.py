@@ -6,9 +6,9 @@ import xgrammar
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fullcite.generation.prompt import DECLINE
 from fullcite.generation.servers.fields import request_fields
 from fullcite.generation.servers.grammar import MAX_WORDS, quote_grammar
+from fullcite.text.speech import DECLINE
 from fullcite.types.model import QuoteConstraint
 from fullcite.types.source import Source
 from tests.servers.cases import ACCEPTED, REJECTED, TEXTS, marker

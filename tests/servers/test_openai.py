@@ -1,4 +1,5 @@
 import asyncio
+import pickle
 
 import openai
 import pytest
@@ -118,3 +119,16 @@ def test_one_model_serves_concurrent_calls_on_one_loop_after_another(mock):
         return await asyncio.gather(*(aask(model, [{"role": "user", "content": text}]) for text in texts))
 
     assert asyncio.run(ask_all()) == asyncio.run(ask_all()) == texts
+
+
+def test_a_pickled_model_works_and_leaves_the_environments_key_out(mock, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", mock.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-from-the-environment")
+    model = OpenAICompatible("m", server="vllm", max_tokens=9)
+
+    saved = pickle.dumps(model)
+
+    assert b"sk-from-the-environment" not in saved
+    assert pickle.loads(saved).info == model.info
+    assert ask(pickle.loads(saved)) == mock.reply
+    assert mock.bodies[0]["max_tokens"] == 9

@@ -1,10 +1,13 @@
 """The decoding loop, which reads many tokens in one forward pass and writes what one at a time would."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from fullcite.generation.local.grammar import State
 from fullcite.generation.local.sampling import Sampler, Scores
+from fullcite.generation.local.schema import JsonState
+
+AnyState = TypeVar("AnyState", State, JsonState)
 
 # How many tokens to guess when so many of the last ones occurred before. A long repeat tends to go on.
 _GUESS_LENGTHS = {8: 17, 4: 9, 3: 7, 2: 5, 1: 3}
@@ -16,7 +19,7 @@ class Reader(Protocol):
     def logits(self, tokens: list[int], last: int = 1) -> Scores: ...
 
 
-def decode(reader: Reader, prompt: list[int], state: State, sampler: Sampler) -> Iterator[State]:
+def decode(reader: Reader, prompt: list[int], state: AnyState, sampler: Sampler) -> Iterator[AnyState]:
     """The state after each token of the reply.
 
     Forced tokens need no logits, and wait for the next pass. That pass also reads a guess at what follows,

@@ -14,9 +14,12 @@ from fullcite.types.model import Chunk, ModelInfo, Request
 if TYPE_CHECKING:
     from fullcite.generation.local.runner import Runner
 
+# Markers take more than half of a cited answer's tokens.
+_MAX_TOKENS = 1024
+
 
 class LocalModel:
-    """Runs a causal chat model here, and can hold its quotes to the sources' own words.
+    """Runs a causal chat model here, and can hold its quotes to the sources, or its reply to a schema.
 
     Args:
         model: A hub name or folder, an Outlines `Transformers` model, or a `(model, tokenizer)` pair.
@@ -34,7 +37,7 @@ class LocalModel:
         self,
         model: Any,
         *,
-        max_tokens: int = 512,
+        max_tokens: int = _MAX_TOKENS,
         temperature: float = 0.0,
         dtype: str | None = None,
         top_p: float = 0.95,
@@ -62,11 +65,22 @@ class LocalModel:
         stops = given.get("eos_token_id", [])
         return cls(
             (model, tokenizer),
-            max_tokens=given.get("max_new_tokens", 512),
+            max_tokens=given.get("max_new_tokens", _MAX_TOKENS),
             temperature=given.get("temperature", 1.0) if given.get("do_sample") else 0.0,
             stop_tokens=[stops] if isinstance(stops, int) else stops,
             **{name: given[name] for name in ("top_p", "top_k", "repetition_penalty") if name in given},
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy in another process loads the model for itself."""
+        return vars(self) | {"_loading": None, "_runner": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _loading=Lock())
+
+    @property
+    def name(self) -> str:
+        return self._model if isinstance(self._model, str) else str(self._model[0].name_or_path)
 
     @property
     def info(self) -> ModelInfo:
@@ -85,14 +99,14 @@ class LocalModel:
     def _load(self) -> "Runner":
         with self._loading:
             if self._runner is None:
-                model = self._model
-                loaded = (
-                    hub.load(model, "AutoModelForCausalLM", self._dtype) if isinstance(model, str) else model
-                )
+                if isinstance(self._model, str):
+                    loaded = hub.load(self._model, "AutoModelForCausalLM", self._dtype)
+                else:
+                    loaded = hub.Loaded(*self._model, Lock())
                 # After `hub.load`, which explains what to install if torch is missing.
                 from fullcite.generation.local.runner import Runner
 
-                self._runner = Runner(loaded, self._stop_tokens)
+                self._runner = Runner(loaded, self._stop_tokens, own=isinstance(self._model, str))
             return self._runner
 
 
@@ -101,8 +115,9 @@ class _LazyInfo(ModelInfo):
 
     def __init__(self, load: Callable[[], "Runner"], max_tokens: int) -> None:
         vars(self).update(
-            constraints=frozenset({"quotes"}),
+            constraints=frozenset({"quotes", "schema"}),
             max_output_tokens=max_tokens,
+            forces_citations=True,
             count_tokens=lambda text: load().template.count(text),
         )
         self._load = load
@@ -112,13 +127,13 @@ class _LazyInfo(ModelInfo):
         return self._load().window
 
 
-def _name_or_loaded(model: Any) -> str | hub.Loaded:
+def _name_or_loaded(model: Any) -> str | tuple[Any, Any]:
     if isinstance(model, str | os.PathLike):
         return str(model)
     if isinstance(model, tuple) and len(model) == 2:
-        return hub.Loaded(model[0], model[1], Lock())
+        return model
     if hasattr(model, "hf_tokenizer"):
-        return hub.Loaded(model.model, model.hf_tokenizer, Lock())
+        return model.model, model.hf_tokenizer
     raise InputError(
         f"Cannot run a {type(model).__name__} locally. Give a hub name, a folder, "
         "outlines.from_transformers(model, tokenizer), or the pair (model, tokenizer)."

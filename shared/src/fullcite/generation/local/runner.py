@@ -3,10 +3,12 @@
 import codecs
 from collections.abc import Collection, Iterator
 
-from fullcite.generation.local.grammar import Grammar
+from fullcite.generation.local.grammar import Grammar, State
+from fullcite.generation.local.kernels import tune
 from fullcite.generation.local.loop import decode
 from fullcite.generation.local.network import Context, Network
 from fullcite.generation.local.sampling import Sampler, Sampling
+from fullcite.generation.local.schema import JsonState
 from fullcite.generation.local.template import ChatTemplate
 from fullcite.generation.local.vocabulary import stop_tokens_of, vocabulary_of
 from fullcite.hub import Loaded
@@ -17,11 +19,14 @@ from fullcite.types.model import Chunk, Request, SchemaConstraint
 class Runner:
     """Joins the chat template, the network and the grammar."""
 
-    def __init__(self, loaded: Loaded, stop_tokens: Collection[int]) -> None:
+    def __init__(self, loaded: Loaded, stop_tokens: Collection[int], own: bool) -> None:
+        """`own` says that FullCite loaded the model. A caller's model is never changed."""
         model, tokenizer, lock = loaded
         if model.config.is_encoder_decoder:
             raise InputError("An encoder-decoder model cannot be run here. Use a causal chat model.")
         with lock:
+            if own:
+                tune(model)
             self.template = ChatTemplate(tokenizer)
             self._vocabulary = vocabulary_of(tokenizer)
         self._network = Network(model, lock)
@@ -30,23 +35,29 @@ class Runner:
 
     def run(self, request: Request, sampling: Sampling, max_tokens: int) -> Iterator[Chunk]:
         """Computes nothing between chunks, so a caller cancels by not asking for the next."""
-        if isinstance(request.constraint, SchemaConstraint):
-            raise InputError("A local model takes a QuoteConstraint, not a JSON schema.")
-        prompt, reasoning = self.template.encode(request.messages)
+        # A schema leaves no room for reasoning.
+        may_reason = not isinstance(request.constraint, SchemaConstraint)
+        prompt, reasoning = self.template.encode(request.messages, may_reason)
         room = min(max_tokens, self.window - len(prompt)) if self.window else max_tokens
         if room <= 0:
             raise InputError(
                 f"The prompt has {len(prompt)} tokens, and the model's window is {self.window}. "
                 "Shorten the question, history or instructions, or pass fewer sources."
             )
-        state = Grammar.of(self._vocabulary, self._stop_tokens, request.constraint).start(room, reasoning)
+        context, sampler = Context(self._network), Sampler(sampling, request.attempt)
+        states: Iterator[State | JsonState]
+        if isinstance(request.constraint, SchemaConstraint):
+            start = JsonState.start(request.constraint, self._vocabulary, min(self._stop_tokens), room)
+            states = decode(context, prompt, start, sampler)
+        else:
+            grammar = Grammar.of(self._vocabulary, self._stop_tokens, request.constraint)
+            states = decode(context, prompt, grammar.start(room, reasoning), sampler)
         yield Chunk("<think>" if reasoning else "", input_tokens=len(prompt))
 
-        context = Context(self._network)
         for _ in context.read_prompt(prompt, retry=request.attempt > 1):
             yield Chunk()
         characters = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        for index, after in enumerate(decode(context, prompt, state, Sampler(sampling, request.attempt))):
+        for index, after in enumerate(states):
             if after.stopped:
                 yield Chunk(finish_reason="stop", output_tokens=1)
                 return

@@ -36,7 +36,7 @@ class ChatTemplate:
         self._encoder.add_special_tokens([AddedToken(self._wedge, normalized=False)])
         self._wedge_token = self._encoder.token_to_id(self._wedge)
 
-    def encode(self, messages: list[Message]) -> tuple[list[int], bool]:
+    def encode(self, messages: list[Message], may_reason: bool = True) -> tuple[list[int], bool]:
         """The prompt's tokens, and whether it ends inside a reasoning block."""
         from jinja2 import TemplateError
 
@@ -46,6 +46,8 @@ class ChatTemplate:
         except TemplateError:
             # Some templates have no system role, and want user and assistant to alternate.
             prompt = self._render(_alternating(plain))
+        if not may_reason and prompt.rstrip().endswith("<think>"):
+            prompt += "\n</think>\n\n"
         return self._tokens(prompt), prompt.rstrip().endswith("<think>")
 
     def count(self, text: str) -> int:

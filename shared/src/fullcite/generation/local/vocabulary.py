@@ -39,11 +39,11 @@ class Vocabulary:
         plain = set(names.values()) - {token for token, entry in added.items() if entry.content.strip()}
         # Of two tokens with the same bytes, the model knows the ordinary one better than the fallback.
         fallbacks = {token for name, token in names.items() if _is_fallback(name)}
-        self._ids = {self.pieces[token]: token for token in (*(plain & fallbacks), *(plain - fallbacks))}
-        self._ids.pop(b"", None)
-        self._sorted = [b"", *sorted(self._ids)]
-        self.longest = max(map(len, self._ids))
-        self.closing = self._ids.get(b"}", -1)
+        self.ids = {self.pieces[token]: token for token in (*(plain & fallbacks), *(plain - fallbacks))}
+        self.ids.pop(b"", None)
+        self._sorted = [b"", *sorted(self.ids)]
+        self.longest = max(map(len, self.ids))
+        self.closing = self.ids.get(b"}", -1)
 
     def first_piece(self, text: bytes) -> bytes:
         """The longest token that `text` starts with; empty if there is none."""
@@ -57,14 +57,14 @@ class Vocabulary:
     def first_tokens(self, text: bytes) -> list[int]:
         """Every token that `text` starts with, longest first."""
         heads = (text[:size] for size in range(len(self.first_piece(text)), 0, -1))
-        return [self._ids[head] for head in heads if head in self._ids]
+        return [self.ids[head] for head in heads if head in self.ids]
 
     def spell(self, text: bytes) -> list[int]:
         """Tokens for exactly these bytes, which a tokenizer's own normalising encoder does not promise."""
         tokens, at = [], 0
         while at < len(text):
             piece = self.first_piece(text[at : at + self.longest])
-            tokens.append(self._ids[piece])
+            tokens.append(self.ids[piece])
             at += len(piece)
         return tokens
 
@@ -75,7 +75,7 @@ class Vocabulary:
 
     def _spells(self, character: str) -> bool:
         encoded = character.encode(errors="ignore")
-        return encoded in self._ids or (bool(encoded) and all(bytes([b]) in self._ids for b in encoded))
+        return encoded in self.ids or (bool(encoded) and all(bytes([b]) in self.ids for b in encoded))
 
     def read(self, tokens: Iterable[int]) -> bytes:
         return b"".join(self.piece(token) for token in tokens)

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import aclosing
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
@@ -61,6 +62,7 @@ class OpenAICompatible:
         self._options.update(timeout=timeout, max_retries=max_retries)
         self._client = OpenAI(**self._options)
         self._certificates = create_ssl_context()
+        self.name = model
         self._settings = {"model": model, "extra_body": body}
         self._server = server or server_at(self._options["base_url"])
         constraints = constraints_of(self._server)
@@ -68,6 +70,13 @@ class OpenAICompatible:
             context_window = self._ask_window(model)
         limit = body.get("max_completion_tokens") or body.get("max_tokens")
         self.info = ModelInfo(constraints, context_window, limit)
+        given = {"server": server, "api_key": api_key, "context_window": context_window, "headers": headers}
+        given |= {"timeout": timeout, "max_retries": max_retries, "extra_body": body}
+        self._remake = partial(type(self), model, base_url, **given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes its own connections, and a key from the environment stays out of the pickle."""
+        return self._remake, ()
 
     def generate(self, request: Request) -> Iterator[Chunk]:
         yield from complete(self._client, arguments(request, self._server, self._settings))

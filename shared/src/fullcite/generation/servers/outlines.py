@@ -41,6 +41,7 @@ class OutlinesModel:
         else:
             self._backend = backends.Plain(model, self._provider, settings)
         self.info = self._backend.info
+        self.name: str = getattr(model, "model_name", None) or type(model).__name__
 
     def generate(self, request: Request) -> Iterator[Chunk]:
         from outlines.exceptions import normalize_provider_errors
