@@ -23,7 +23,7 @@ def test_numbers_follow_the_reading_order():
 
 def test_a_contradiction_shows_its_quote_but_not_as_support():
     markdown = checked("Staff get 40 days of leave [1].").to_markdown()
-    assert markdown.startswith("Staff get 40 days of leave. [contradicted]\n\nAgainst")
+    assert markdown.startswith("Staff get 40 days of leave. [contradicted]\n\n[contradicted] Against")
     assert LEAVE.text in markdown
     assert "[1]" not in markdown
 

@@ -6,6 +6,7 @@ from fullcite.citer import Citer, acite, align, cite, guide, select, verify
 from fullcite.generation.local.model import LocalModel
 from fullcite.generation.servers.openai import OpenAICompatible
 from fullcite.rendering.refusal import RefusalWording
+from fullcite.rendering.serialization import EventEncoder, json_schema
 from fullcite.selection.calibrate import calibrate_threshold
 from fullcite.types.answer import Alignment, Citation, CitedAnswer, Claim, Refusal, Status
 from fullcite.types.errors import FullCiteError, InputError, ModelError, UnsupportedClaimError
@@ -38,6 +39,7 @@ __all__ = [
     "Claim",
     "ClaimEvent",
     "DoneEvent",
+    "EventEncoder",
     "FullCiteError",
     "InputError",
     "LocalModel",
@@ -60,6 +62,7 @@ __all__ = [
     "calibrate_threshold",
     "cite",
     "guide",
+    "json_schema",
     "select",
     "verify",
 ]

@@ -1,68 +1,155 @@
-"""The marked answer, followed by its quotes."""
+"""The marked answer, followed by its quotes. Nothing in it can run, load, hide a flag or pass for one."""
 
 import re
-from collections.abc import Iterator
-from urllib.parse import quote
+import unicodedata
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
-from fullcite.rendering.marked import mark
-from fullcite.text.scanner import Scanner
-from fullcite.types.answer import CitedAnswer, Status
+from markdown_it.token import Token
+
+from fullcite.rendering import prose
+from fullcite.rendering.captions import name_of, notes, one_line, place_of
+from fullcite.rendering.links import link_to
+from fullcite.rendering.marked import Numbering, flag_of
+from fullcite.types.answer import Citation, CitedAnswer, Status
 from fullcite.types.source import Source
 
-_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+Edit = tuple[int, int, str]
+"""Characters `start:end` of the prose, and what replaces them."""
+
 _ACTIVE = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_TAG = re.compile(r"<[A-Za-z/!?]")
+_LINE_OPENING_TAG = re.compile(r"(?:\A|\n) *(?=<(?!https?:|mailto:))", re.IGNORECASE)
+_LOOKALIKE = re.compile(
+    r"(?i)[1-9]\d{0,2}|(?:un|not|partly)?(?:supported|verified)|contradicted|sourcesdisagree|effective[\d-]+"
+)
+_INDEX = re.compile(r"[A-Za-z0-9](?:\[\w+\])+")
+_NO_WIDTH = "\u200b"
 
 
 def to_markdown(answer: CitedAnswer) -> str:
-    marked = mark(answer)
-    blocks = []
-    for number, source in enumerate(marked.sources, 1):
-        snippets = dict.fromkeys(mark.citation.snippet for mark in marked.marks if mark.number == number)
-        blocks.append(f"[{number}] {_name(source)}\n" + "\n>\n".join(map(_quoted, snippets)))
-    for claim in answer.claims:
-        for conflict in claim.conflicts:
-            source = _name(answer.source(conflict.doc_id))
-            blocks.append(f"Against “{_inert(claim.text)}”: {source}\n{_quoted(conflict.snippet)}")
+    sources = {source.id: source for source in answer.sources}
+    numbering = Numbering()
+    # Where all is unverified, the note at the end says so once.
+    mixed = any(claim.status in (Status.SUPPORTED, Status.PARTIAL) for claim in answer.claims)
+    markers = [
+        numbering.after(claim, sources) + " [unverified]" * (mixed and claim.status == Status.UNVERIFIED)
+        for claim in answer.claims
+    ]
+    read = prose.read(answer)
+    text = _marked(read, markers)
+
+    cited: dict[str, dict[str, Citation]] = {}
+    for citation in answer.citations:
+        cited.setdefault(citation.doc_id, {}).setdefault(citation.snippet, citation)
+    blocks = [
+        f"[{number}] {_entry(source, list(cited[source.id].values()))}"
+        for number, source in enumerate(numbering.sources, 1)
+    ]
+    wording = _wording(read.tokens)
+    for index, claim in enumerate(answer.claims):
+        opening = f"{flag_of(claim) or ''} Against “{_inert(wording.get(index, claim.text))}”:".lstrip()
+        blocks += [f"{opening} {_entry(sources[c.doc_id], [c])}" for c in claim.conflicts]
     blocks += [f"*{note}*" for note in notes(answer)]
-    return "\n\n".join([_with_code_closed(marked.text.rstrip()), *blocks]) if blocks else marked.text
+    return "\n\n".join([text.rstrip(), *blocks]) if blocks else text
 
 
-def notes(answer: CitedAnswer) -> Iterator[str]:
-    """What a reader should know about the answer as a whole."""
-    if any(claim.status == Status.UNVERIFIED for claim in answer.claims):
-        yield "Not every claim was verified: a quote may match a sentence without proving it."
-    if answer.truncated:
-        yield "The answer was cut off at the token limit."
-    if any(omission.reason in ("cut", "did_not_fit") for omission in answer.omitted):
-        yield "The sources were too long for the model, which saw only their most relevant parts."
+# The prose
 
 
-def _with_code_closed(text: str) -> str:
-    """A code block that was cut off would swallow the quotes."""
-    scanner = Scanner()
-    last = (scanner.feed(text + "\n\nend") + scanner.close())[-1]
-    fence = re.match(r"`{3,}|~{3,}", last.text) if last.kind == "code" else None
-    return f"{text}\n{fence[0]}" if fence else text
+def _marked(read: prose.Prose, markers: Sequence[str]) -> str:
+    text, parts, at = read.text, [], 0
+    edits = [edit for block in read.tokens for edit in _edits(block, text, markers)]
+    for start, end, replacement in sorted(edits, key=itemgetter(0, 1)):
+        parts += [text[at:start], replacement]
+        at = end
+    return "".join(parts) + text[at:]
 
 
-def _name(source: Source) -> str:
-    name = _inert(source.title or source.original_id or source.id)
-    if source.url and source.url.lower().startswith(("http://", "https://")):
-        on_page = isinstance(source.page, int) and "#" not in source.url
-        url = quote(source.url, safe=":/?#@!$&'*+,;=%") + (f"#page={source.page}" if on_page else "")
-        name = f"[{name}]({url})"
-    details = (
-        source.section != source.title and source.section,
-        source.page is not None and f"page {source.page}",
-        source.effective_date and f"effective {source.effective_date}",
-    )
-    return ", ".join([name, *(_inert(detail) for detail in details if detail)])
+def _edits(block: Token, text: str, markers: Sequence[str]) -> Iterator[Edit]:
+    tokens = block.children or []
+    for token in tokens:
+        if token.type == prose.MARKERS:
+            at = token.meta["start"]
+            # Glued to these, a marker would be a link.
+            gap = " " * text.startswith(("(", "[", ":"), at)
+            yield at, at, "\n\n" * ("start" not in block.meta) + markers[token.meta["claim"]] + gap
+    if block.type == "fence" and block.map and not block.level:
+        lines = block.content.count("\n") + bool(block.content.rpartition("\n")[2])
+        if block.map[1] - block.map[0] == 1 + lines:
+            # Code that was cut off would swallow the quotes.
+            yield len(text), len(text), "\n" * (not text.endswith("\n")) + block.markup
+    elif block.type == "inline" and "start" in block.meta:
+        yield from _disarmed(block, text)
+        yield from _lookalikes(tokens, text)
 
 
-def _quoted(snippet: str) -> str:
-    return f"> “{_inert(snippet)}”"
+def _disarmed(block: Token, text: str) -> Iterator[Edit]:
+    """Escapes what was read as text here, but another renderer would act on."""
+    tokens, offset = block.children or [], block.meta["start"]
+    for token in tokens:
+        start, end = token.meta["start"], token.meta["end"]
+        if token.type == "text" and token.content == "<" and _TAG.match(text, start):
+            yield start, start, "\\"
+        elif token.type == "text" and token.content == "]" and text.startswith(("(", ":"), end):
+            yield end, end, "\\"
+        elif token.type in ("code_inline", "link_close", "hardbreak"):
+            # A tag that opens a line starts raw HTML, even in the middle of a code span.
+            for line in _LINE_OPENING_TAG.finditer(block.content, start - offset, end - offset + 8):
+                if offset + line.end() < end:
+                    yield offset + line.end(), offset + line.end(), _NO_WIDTH
+    if block.content.startswith("[") and any("]:" in token.content for token in tokens):
+        yield offset, offset, _NO_WIDTH  # It would define a link.
+    for sign in prose.image_signs(tokens):
+        yield sign.meta["start"], sign.meta["end"], prose.IMAGE
+    if "cell" in block.meta:
+        for pipe in prose.CELL_EDGE.finditer(block.content):
+            yield offset + pipe.start(), offset + pipe.start(), "\\"
+
+
+def _lookalikes(tokens: Sequence[Token], text: str) -> Iterator[Edit]:
+    """The writer's own "[2]" or "[supported]" gets other brackets. Escaped, it would look the same."""
+    opening, inside, indexed_until = None, "", 0
+    for token in tokens:
+        start, end = token.meta["start"], token.meta["end"]
+        content = token.content if token.type.startswith("text") else "`" * (token.type == "code_inline")
+        if content == "[":
+            if start >= indexed_until and (index := _INDEX.match(text, max(start - 1, 0))):
+                indexed_until = index.end()  # As in rows[1]. A real marker follows a space.
+            opening, inside = (start, end) if start >= indexed_until else None, ""
+        elif opening and content == "]":
+            if _LOOKALIKE.fullmatch(unicodedata.normalize("NFKC", inside)):
+                yield *opening, "⟦"
+                yield start, end, "⟧"
+            opening = None
+        elif opening and len(inside) < 40:
+            inside += "".join(c for c in content if unicodedata.category(c)[0] not in "CMZ")
+
+
+def _wording(blocks: Sequence[Token]) -> dict[int, str]:
+    """Each claim without its formatting."""
+    words: dict[int, list[str]] = {}
+    for block in blocks:
+        for index, token in enumerate(block.children or ()):
+            if "claim" in token.meta:
+                is_apart = index == 0 or token.tag == "br"
+                words.setdefault(token.meta["claim"], []).append(" " * is_apart + token.content)
+    return {claim: "".join(parts) for claim, parts in words.items()}
+
+
+# The quotes
+
+
+def _entry(source: Source, citations: Sequence[Citation]) -> str:
+    name = _inert(name_of(source))
+    if link := link_to(source, citations[0]):
+        name = f"[{name}]({re.sub('&(?=#?[A-Za-z0-9]+;)', '&amp;', link)})"
+    heading = ", ".join([name, *map(_inert, place_of(source))])
+    return heading + "\n" + "\n>\n".join(f"> “{_inert(citation.snippet)}”" for citation in citations)
 
 
 def _inert(text: str) -> str:
     """On one line, with nothing that Markdown or a terminal would act on."""
-    return _ACTIVE.sub(r"\\\g<0>", _CONTROL.sub(" ", text).strip())
+    line = _ACTIVE.sub(r"\\\g<0>", one_line(text))
+    # Many renderers read what stands between two dollar signs as a formula.
+    return line.replace("$", "\\$") if line.count("$") > 1 else line

@@ -1,17 +1,17 @@
 """The one string that apps show: the prose, `[n]` after each cited claim, and a flag on each doubtful one."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fullcite.parsing.markers import FLAGS
+from fullcite.parsing.markers import CONFLICT_FLAG, FLAGS
 from fullcite.parsing.parser import unmark
 from fullcite.types.answer import Citation, CitedAnswer, Claim
 from fullcite.types.events import ClaimEvent, DoneEvent, Event, TextEvent
 from fullcite.types.source import Source
 
-__all__ = ["Mark", "MarkedStream", "MarkedText", "mark", "replay", "unmark"]
+__all__ = ["Mark", "MarkedStream", "MarkedText", "Numbering", "flag_of", "mark", "replay", "unmark"]
 
 
 class Mark(NamedTuple):
@@ -34,16 +34,52 @@ class MarkedText:
     marks: list[Mark]
 
 
+def flag_of(claim: Claim) -> str | None:
+    """What a reader must be told about a claim."""
+    flags = [FLAGS.get(claim.status), claim.disputed and CONFLICT_FLAG]
+    return " ".join(flag for flag in flags if flag) or None
+
+
+class Numbering:
+    """Numbers sources in reading order, and names each version once. Every rendering shares it."""
+
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.numbers: dict[str, int] = {}
+        self._named: set[object] = set()
+
+    def number(self, source: Source) -> int:
+        if source.id not in self.numbers:
+            self.sources.append(source)
+            self.numbers[source.id] = len(self.sources)
+        return self.numbers[source.id]
+
+    def version(self, source: Source) -> str | None:
+        """Its date, the first time that a part of this version of a document is cited."""
+        version = source.version_of, source.effective_date
+        if not all(version) or version in self._named:
+            return None
+        self._named.add(version)
+        return f"effective {source.effective_date}"
+
+    def after(self, claim: Claim, sources: Mapping[str, Source]) -> str:
+        """The text that follows a claim."""
+        cited = [sources[citation.doc_id] for citation in claim.citations]
+        numbers = "".join(f"[{number}]" for number in sorted(set(map(self.number, cited))))
+        versions = [f"[{version}]" for version in map(self.version, cited) if version]
+        return "".join(f" {part}" for part in (numbers, *versions, flag_of(claim)) if part)
+
+
 class MarkedStream:
     """Turns events into the parts of the marked text. Text waits only for the markers before it."""
 
     def __init__(self) -> None:
-        self.sources: list[Source] = []
+        self._numbering = Numbering()
+        self.sources = self._numbering.sources
         self.marks: list[Mark] = []
         """Like `sources`, it grows as claims arrive."""
         self._parts: list[str] = []
         self._length = 0
-        self._numbers: dict[str, int] = {}
         self._claims = 0
         self._waiting: deque[TextEvent] = deque()
 
@@ -56,7 +92,7 @@ class MarkedStream:
         if isinstance(event, TextEvent):
             self._waiting.append(event)
         elif isinstance(event, ClaimEvent):
-            self._show(self._markers(event.claim, event.sources))
+            self._show(self._markers(event))
             self._claims += 1
         elif (refusal := event.answer.refusal) and not self.result.text.endswith(refusal.message):
             self._show("\n\n" + refusal.message)
@@ -75,19 +111,14 @@ class MarkedStream:
         self._parts.append(text)
         self._length += len(text)
 
-    def _markers(self, claim: Claim, sources: Sequence[Source]) -> str:
-        notes = []
-        for source in sources:
-            if source.id not in self._numbers:
-                self.sources.append(source)
-                self._numbers[source.id] = len(self.sources)
-                if source.version_of and source.effective_date:
-                    notes.append(f"[effective {source.effective_date}]")
+    def _markers(self, event: ClaimEvent) -> str:
+        claim, numbering = event.claim, self._numbering
+        markers = numbering.after(claim, {source.id: source for source in event.sources})
         start = self._length - len(claim.text)
-        marks = [Mark(self._numbers[c.doc_id], c, claim, start, self._length) for c in claim.citations]
-        self.marks += marks
-        numbers = "".join(f"[{number}]" for number in sorted({mark.number for mark in marks}))
-        return "".join(f" {part}" for part in (numbers, *notes, FLAGS.get(claim.status)) if part)
+        self.marks += [
+            Mark(numbering.numbers[c.doc_id], c, claim, start, self._length) for c in claim.citations
+        ]
+        return markers
 
 
 def replay(answer: CitedAnswer) -> Iterator[Event]:

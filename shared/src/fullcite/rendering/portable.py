@@ -6,10 +6,15 @@ from fullcite.types.answer import CitedAnswer
 from fullcite.types.source import Source
 
 
+def quoted_ids(answer: CitedAnswer) -> set[str]:
+    """The sources that a claim cites, or that speak against one."""
+    claims = (*answer.claims, *answer.dropped)
+    return {citation.doc_id for claim in claims for citation in (*claim.citations, *claim.conflicts)}
+
+
 def portable(answer: CitedAnswer, metadata_keys: Collection[str] = ()) -> CitedAnswer:
     """Only the sources that a claim quotes, and of their metadata only `metadata_keys`."""
-    claims = (*answer.claims, *answer.dropped)
-    quoted = {citation.doc_id for claim in claims for citation in (*claim.citations, *claim.conflicts)}
+    quoted = quoted_ids(answer)
     sources = [portable_source(source, metadata_keys) for source in answer.sources if source.id in quoted]
     return answer.model_copy(update={"sources": sources})
 

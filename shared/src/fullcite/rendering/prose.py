@@ -5,8 +5,7 @@ can pass for one. Inline tokens carry their offsets in `meta["start"]` and `meta
 """
 
 import re
-from bisect import bisect_left
-from collections import deque
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate, groupby, pairwise
@@ -49,20 +48,14 @@ def read(answer: CitedAnswer) -> Prose:
         markdown = parser(plain=True)
         tokens = markdown.parse(source)
     leaves = list(_located(tokens, source))
-    claims: dict[int, deque[tuple[int, Claim]]] = {}
-    starts = [leaf.meta["start"] for leaf in leaves]
-    for number, claim in enumerate(answer.claims):
-        if claim.status != Status.NOT_NEEDED:
-            # The last block that shows any of it; failing that, a paragraph at the end.
-            claims.setdefault(bisect_left(starts, claim.end) - 1, deque()).append((number, claim))
-    for index, leaf in enumerate(leaves):
-        waiting = claims.get(index, deque())
-        if leaf.type == "inline":
-            leaf.children = list(_with_markers(_inline(markdown, leaf), waiting, leaf.meta["end"]))
-        else:
-            leaf.children = [_markers(number, min(c.end, leaf.meta["end"])) for number, c in waiting]
-    if homeless := claims.get(-1):
-        last = Token("inline", "", 0, children=[_markers(number, len(text)) for number, _ in homeless])
+    claims = _Claims(answer.claims)
+    homeless = list(claims.ending(leaves[0].meta["start"] if leaves else len(text), at=len(text)))
+    for leaf, reach in zip(leaves, [*(leaf.meta["start"] for leaf in leaves[1:]), len(text)], strict=False):
+        leaf.children = list(claims.among(_inline(markdown, leaf))) if leaf.type == "inline" else []
+        # A claim may end on signs that are not shown. Its markers go in the last block that shows any of it.
+        leaf.children += claims.ending(reach, at=leaf.meta["end"])
+    if homeless:
+        last = Token("inline", "", 0, children=homeless)
         tokens += [Token("paragraph_open", "p", 1), last, Token("paragraph_close", "p", -1)]
     return Prose(text, tokens)
 
@@ -204,33 +197,43 @@ def _inline(markdown: MarkdownIt, block: Token) -> list[Token]:
     return state.tokens
 
 
-def _with_markers(tokens: Sequence[Token], claims: deque[tuple[int, Claim]], end: int) -> Iterator[Token]:
-    """Cuts text at the edges of claims. Markers wait for the end of a link, code span or escape."""
-    edges = sorted({edge for _, claim in claims for edge in (claim.start, claim.end)})
-    links = 0
-    for whole in tokens:
-        for token in _cut(whole, edges):
-            at = token.meta["start"]
-            while claims and not links and claims[0][1].end <= at:
-                yield _markers(claims.popleft()[0], at)
-            links += token.nesting * (token.tag == "a")
-            within = next((entry for entry in claims if entry[1].end > at), None)
-            if within and within[1].start < token.meta["end"]:
-                token.meta["claim"] = within[0]
+# Claims
+
+
+class _Claims:
+    """Hands out the markers of the claims that have any, in order."""
+
+    def __init__(self, claims: Sequence[Claim]) -> None:
+        self._claims = [(n, claim) for n, claim in enumerate(claims) if claim.status != Status.NOT_NEEDED]
+        self._edges = sorted({edge for _, claim in self._claims for edge in (claim.start, claim.end)})
+        self._ends = [claim.end for _, claim in self._claims]
+        self._next = 0
+
+    def ending(self, reach: int, at: int) -> Iterator[Token]:
+        """The markers still owed for claims that end by `reach`, placed at `at`."""
+        while self._next < len(self._ends) and self._ends[self._next] <= reach:
+            yield Token(MARKERS, "", 0, meta={"claim": self._claims[self._next][0], "start": at, "end": at})
+            self._next += 1
+
+    def among(self, tokens: Sequence[Token]) -> Iterator[Token]:
+        """Cuts text at the edges of claims. Markers wait for the end of a code span, escape or address."""
+        in_autolink = False
+        for token in (piece for whole in tokens for piece in self._cut(whole)):
+            start = token.meta["start"]
+            if not in_autolink:
+                yield from self.ending(start, at=start)
+            in_autolink ^= token.markup == "autolink"
+            index = bisect_right(self._ends, start)
+            if index < len(self._ends) and self._claims[index][1].start < token.meta["end"]:
+                token.meta["claim"] = self._claims[index][0]
             yield token
-    yield from (_markers(number, end) for number, _ in claims)
 
-
-def _cut(token: Token, edges: Sequence[int]) -> Iterator[Token]:
-    start, end = token.meta["start"], token.meta["end"]
-    inner = edges[bisect_left(edges, start + 1) : bisect_left(edges, end)]
-    if not inner or token.type != "text" or len(token.content) != end - start:
-        yield token
-        return
-    for left, right in pairwise([start, *inner, end]):
-        content = token.content[left - start : right - start]
-        yield Token("text", "", 0, content=content, meta={"start": left, "end": right})
-
-
-def _markers(claim: int, at: int) -> Token:
-    return Token(MARKERS, "", 0, meta={"claim": claim, "start": at, "end": at})
+    def _cut(self, token: Token) -> Iterator[Token]:
+        start, end = token.meta["start"], token.meta["end"]
+        inner = self._edges[bisect_right(self._edges, start) : bisect_left(self._edges, end)]
+        if not inner or token.type != "text" or len(token.content) != end - start:
+            yield token
+            return
+        for left, right in pairwise([start, *inner, end]):
+            content = token.content[left - start : right - start]
+            yield Token("text", "", 0, content=content, meta={"start": left, "end": right})

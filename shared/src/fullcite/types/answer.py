@@ -1,15 +1,18 @@
 """The result: an answer whose sentences carry their evidence."""
 
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import BaseModel, ConfigDict, computed_field, model_validator
 
 from fullcite.types.source import Source
 
 Method = Literal["exact", "aligned", "pointer", "attributed"]
 Strategy = Literal["prompt", "posthoc", "constrained", "pointer"]
 RefusalReason = Literal["no_sources", "weak_retrieval", "model_declined", "nothing_supported"]
+OffsetUnit = Literal["code_points", "utf-16"]
+
+FORMAT_VERSION = 1
 
 
 class _Record(BaseModel):
@@ -136,6 +139,9 @@ class CitedAnswer(_Record):
     """An answer, its claims and their evidence."""
 
     format_version: Literal[1] = 1
+    """Goes up when older readers would misread the JSON."""
+    offsets: OffsetUnit = "code_points"
+    """What `start` and `end` count. Only JSON can say "utf-16": reading it converts them back."""
     question: str | None = None
     text: str
     """The prose without markers, or the refusal's message."""
@@ -160,6 +166,22 @@ class CitedAnswer(_Record):
     warnings: list[str] = []
     usage: Usage = Usage()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _read_stored(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        if isinstance(version := values.get("format_version"), int) and version > FORMAT_VERSION:
+            raise ValueError(
+                f"It is in format version {version}, and this release of FullCite reads up to "
+                f"{FORMAT_VERSION}. Upgrade FullCite to open it."
+            )
+        if values.get("offsets") == "utf-16":
+            from fullcite.rendering.serialization import in_code_points
+
+            return in_code_points(values)
+        return values
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def citations(self) -> list[Citation]:
@@ -176,6 +198,25 @@ class CitedAnswer(_Record):
             if source.id == doc_id:
                 return source
         raise KeyError(f"This answer has no source with the id {doc_id!r}.")
+
+    def to_json(
+        self, *, offsets: OffsetUnit = "code_points", uncited_text: bool = True, indent: int | None = None
+    ) -> str:
+        """
+        Args:
+            offsets: "utf-16" gives offsets that JavaScript's `slice` can use.
+            uncited_text: False empties the text and metadata of each source that no claim quotes.
+        """
+        from fullcite.rendering.serialization import to_json
+
+        return to_json(self, offsets, uncited_text, indent)
+
+    @staticmethod
+    def from_json(stored: str | bytes) -> "CitedAnswer":
+        """Read what `to_json` wrote, and check that every quote is still at its offsets."""
+        from fullcite.rendering.serialization import from_json
+
+        return from_json(stored)
 
     def to_markdown(self) -> str:
         """The answer with numbered markers, then the list of quotes."""

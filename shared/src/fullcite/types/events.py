@@ -24,12 +24,12 @@ class ClaimEvent(BaseModel):
     type: Literal["claim"] = "claim"
     claim: Claim
     sources: list[Source] = Field(default=[], exclude=True, repr=False)
-    """The sources that it cites. Left out of JSON, where each event would repeat their text."""
+    """The sources that it quotes. Left out of JSON, where each event would repeat their text."""
 
     @classmethod
     def of(cls, claim: Claim, sources: Mapping[str, Source]) -> Self:
-        cited = dict.fromkeys(citation.doc_id for citation in claim.citations)
-        return cls(claim=claim, sources=[sources[doc_id] for doc_id in cited])
+        quoted = dict.fromkeys(citation.doc_id for citation in (*claim.citations, *claim.conflicts))
+        return cls(claim=claim, sources=[sources[doc_id] for doc_id in quoted])
 
 
 class DoneEvent(BaseModel):

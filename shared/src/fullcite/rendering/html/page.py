@@ -79,21 +79,33 @@ def _inline(answer: CitedAnswer, block: Token, markers: Markers) -> Iterator[str
     tokens = block.children or []
     for sign in prose.image_signs(tokens):
         sign.content = prose.IMAGE
+    opened: list[Token] = []  # The link that is open, and the tags inside it.
     # A claim may start or end inside emphasis or a link, so each run of its text is wrapped apart.
-    for claim, run in groupby(
-        tokens, lambda t: None if t.nesting or t.type == prose.MARKERS else t.meta.get("claim")
-    ):
-        html = "".join(_token(token, markers, in_cell="cell" in block.meta) for token in run)
-        if html and claim is not None:
-            html = (
-                f'<span class="fc-claim fc-{answer.claims[claim].status}" data-claim="{claim}">{html}</span>'
-            )
-        yield html
+    for claim, run in groupby(tokens, _claim_of_text):
+        if claim is not None:
+            if words := "".join(_html(token, "cell" in block.meta) for token in run):
+                status = answer.claims[claim].status
+                yield f'<span class="fc-claim fc-{status}" data-claim="{claim}">{words}</span>'
+            continue
+        for token in run:
+            if token.type == prose.MARKERS:
+                # Markers are links too, so they stand outside any that is open.
+                yield from (f"</{outer.tag}>" for outer in reversed(opened))
+                yield markers(token.meta["claim"])
+                yield from map(_html, opened)
+                continue
+            if token.nesting > 0 and (opened or token.tag == "a"):
+                opened.append(token)
+            elif token.nesting < 0 and opened:
+                opened.pop()
+            yield _html(token, "cell" in block.meta)
 
 
-def _token(token: Token, markers: Markers, in_cell: bool) -> str:
-    if token.type == prose.MARKERS:
-        return markers(token.meta["claim"])
+def _claim_of_text(token: Token) -> int | None:
+    return None if token.nesting or token.type == prose.MARKERS else token.meta.get("claim")
+
+
+def _html(token: Token, in_cell: bool = False) -> str:
     if token.type == "code_inline":
         code = token.content.replace("\\|", "|") if in_cell else token.content
         return f"<code>{escape(code)}</code>"

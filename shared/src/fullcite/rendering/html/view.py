@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fullcite.rendering.captions import name_of, place_of
 from fullcite.rendering.html.excerpts import Passage, Sentence, in_its_sentence, passages
 from fullcite.rendering.links import link_to
+from fullcite.rendering.marked import Numbering
 from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
 from fullcite.types.source import Source
 
@@ -58,7 +59,7 @@ class View:
         self._sources = {source.id: source for source in answer.sources}
         self._documents: dict[str, Document] = {}
         self._quotes: dict[Citation, Quote] = {}
-        self._versioned: set[str] = set()
+        self._version = Numbering().version
         for claim in answer.claims:
             for citation in claim.citations:
                 self._document(citation, cited=True).citations.append(citation)
@@ -115,12 +116,3 @@ class View:
         elif against:
             markers.append(Marker(f"{index}-flag", "conflict", None, claim, against))
         return markers
-
-    def _version(self, source: Source) -> str | None:
-        """Named at the first marker of a document that has versions."""
-        if not (source.version_of and source.effective_date):
-            return None
-        version = f"{source.version_of} {source.effective_date}"
-        is_new = version not in self._versioned
-        self._versioned.add(version)
-        return f"effective {source.effective_date}" if is_new else None

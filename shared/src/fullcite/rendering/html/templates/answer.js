@@ -20,9 +20,10 @@ for (const root of document.querySelectorAll(".fullcite:not([data-ready]):has(.f
     spansOf(marker).flatMap((span) => all(`[data-source="${span[0]}"] mark`).filter((mark) => covers(span, mark)));
 
   function light(marker) {
-    for (const element of lit) element.classList.remove("fc-lit");
+    for (const element of lit) element.classList.remove("fc-lit", "fc-opposed");
     lit = marker ? [marker, ...all(`.fc-claim[data-claim="${marker.dataset.claim}"]`), ...marksOf(marker)] : [];
-    for (const element of lit) element.classList.add("fc-lit");
+    const classes = marker && cardOf(marker).querySelector(".fc-against") ? ["fc-lit", "fc-opposed"] : ["fc-lit"];
+    for (const element of lit) element.classList.add(...classes);
   }
 
   // Under the marker or else above its sentence, and clear of the sources.
