@@ -315,6 +315,13 @@ def test_sources_are_cut_least_relevant_first(strategy):
     assert "too long" in answer.to_markdown()
 
 
+def test_half_a_surrogate_pair_does_not_spoil_the_json():
+    text = "Staff get 25 days \ud83d of leave."
+    *_, done = Citer(ScriptedModel(text), verifier=None).stream("Leave\ud83d?", HANDBOOK)
+    for answer in (done.answer, ask(text)[0], cite(text, HANDBOOK, verifier=None)):
+        assert "25 days \ufffd of" in answer.model_dump_json()
+
+
 def test_a_function_is_a_model():
     assert (
         Citer(lambda messages: GOOD, verifier=None).answer("Leave?", HANDBOOK).citations[0].doc_id == "leave"

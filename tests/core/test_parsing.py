@@ -271,6 +271,24 @@ def test_degenerate_output_is_kept(unit):
     assert parse(f"{unit * 2100}x")[0] == f"{unit * 2100}x"
 
 
+@pytest.mark.parametrize(
+    ("raw", "prose"),
+    [
+        ("Leave. {doc_id: 1, snippet: a\0b} Next.", "Leave. Next."),
+        ("Leave.\0\0", "Leave.\0\0"),
+        ("Yes[[1]](x) it is.", "Yes[[1]](x) it is."),
+        ("Leave [1]\n,[2]", "Leave\n,"),
+    ],
+)
+def test_what_the_fuzzer_found(raw, prose):
+    assert read(raw) == read([raw])
+    assert read([raw])[0] == prose
+
+
+def test_unmark_leaves_out_reasoning():
+    assert unmark("maybe 40</think>It is 25. [1] [sources disagree]") == "It is 25."
+
+
 def test_unmark():
     assert (
         unmark("A holds. [1][2] [effective 2024-01-01] B fails. [unsupported] See rows[1].")

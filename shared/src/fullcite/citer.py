@@ -18,6 +18,7 @@ from fullcite.grounding.reranker import Reranker
 from fullcite.parsing.parser import unmark
 from fullcite.pipeline import OnUnsupported, Pipeline, Settings
 from fullcite.rendering.refusal import RefusalWording
+from fullcite.selection.metadata import encodable
 from fullcite.selection.selector import Selection, Selector, SelectorOptions
 from fullcite.selection.sources import SourceLike, prepare_sources
 from fullcite.types.answer import Alignment, CitedAnswer, Claim, Strategy
@@ -331,7 +332,7 @@ def _text(name: str, value: str, blank: bool = True) -> str:
         )
     if not blank and not value.strip():
         raise InputError(f"`{name}` is empty. Give it some words.")
-    return value
+    return encodable(value)
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:

@@ -17,6 +17,7 @@ from fullcite.parsing.structured import StructuredReader
 from fullcite.rendering.marked import replay
 from fullcite.rendering.refusal import RefusalWording
 from fullcite.rendering.transcript import Transcript
+from fullcite.selection.metadata import encodable
 from fullcite.selection.selector import Selection
 from fullcite.text.scanner import Segment
 from fullcite.types.answer import CitedAnswer, Claim, Refusal, RefusalReason, Repair, Status, Strategy, Usage
@@ -207,7 +208,8 @@ class Pipeline:
                             "Give the model a token limit."
                         )
                     if self._live:
-                        attempt = yield from self._take(attempt, parser.feed(structure.feed(arrived.text)))
+                        parsed = parser.feed(structure.feed(encodable(arrived.text)))
+                        attempt = yield from self._take(attempt, parsed)
                 else:
                     self._checked(attempt, arrived)
                 if attempt.waiting and not attempt.checking and self._settings.verifier != "llm":
@@ -236,7 +238,7 @@ class Pipeline:
             input_tokens=sum(chunk.input_tokens for chunk in chunks),
             output_tokens=sum(chunk.output_tokens for chunk in chunks),
         )
-        return "".join(chunk.text for chunk in chunks)
+        return encodable("".join(chunk.text for chunk in chunks))
 
     def _take(self, attempt: _Attempt, parsed: Sequence[Parsed]) -> Steps[_Attempt]:
         for part in parsed:

@@ -12,7 +12,7 @@ _LABEL = r"(?:source|doc(?:ument)?(?:_id)?|ref|id|passage)s? ?[:#]? ?"
 _NUMBER = rf"(?:{_LABEL}|\^|s)?\d{{1,6}}"
 _MORE_NUMBERS = rf"(?: ?(?:[,，;–-]|and) ?{_NUMBER}){{0,30}}"
 # A link's target goes with the marker. Every branch ends on a character, so none is taken too early.
-_TARGET = r"(?:\([^)\s\0]{0,300}\)|(?=[^(]|\([^)\s\0]{0,300}+[^)]))"
+_TARGET = r"(?:\([^)\s\0]{0,300}\)(?=[\s\S])|(?=[^(]|\([^)\s\0]{0,300}+[^)]))"
 _CODE_NAMES = "arr|args|argv|array|cols|columns|data|items|list|lst|parts|results?|rows?|values|xs"
 _BEFORE_DATA = "interval|range|array|list|vector|shape|tuple|set|is|are|equals|returns|gives|values"
 

@@ -40,6 +40,7 @@ class AnswerParser:
         """`in_reasoning`: the chat template has already opened a reasoning block."""
         self._names = names
         self._raw, self._at = "\n", 1  # Unread output, after a little of what was read.
+        self._nuls = ""
         self._in_reasoning = self._saw_reasoning = in_reasoning
         self._out: list[Parsed] = []
         self._cut_off: bool | None = None
@@ -56,7 +57,11 @@ class AnswerParser:
         self._markers: deque[tuple[int, Marker]] = deque()
 
     def feed(self, text: str) -> list[Parsed]:
-        self._read(text, final=False)
+        # A NUL waits for what follows it, so that it is not taken for `END`.
+        text = self._nuls + text
+        ready = text.rstrip(END)
+        self._nuls = text[len(ready) :]
+        self._read(ready, final=False)
         self._release(self._scanner.settled)
         return self._take()
 
@@ -64,7 +69,7 @@ class AnswerParser:
         """`cut_off`: whether the output hit the token limit, if the model said."""
         self._cut_off = cut_off
         self.truncated = bool(cut_off)
-        self._read(END, final=True)
+        self._read(self._nuls + END, final=True)
         if not self._length:
             # Small models sometimes answer with nothing but a quote.
             for marker in [marker for _, marker in self._markers if marker.quote][:1]:
@@ -90,7 +95,8 @@ class AnswerParser:
                 if not self._skip_reasoning():
                     return
                 continue
-            trigger = self._space_before_marker is not None and _SEPARATOR.match(raw, self._at, size)
+            at_marker_end = self._space_before_marker is not None and not self._space
+            trigger = at_marker_end and _SEPARATOR.match(raw, self._at, size)
             trigger = trigger or _TRIGGER.search(raw, self._at, size)
             at = trigger.start() if trigger else size
             self._write(raw[self._at : at])

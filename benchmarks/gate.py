@@ -1,0 +1,52 @@
+"""Fits the gate's default threshold, and measures the gate alone.
+
+    python -m benchmarks.gate DATA_FOLDER [--cache FILE]
+
+Each file is judged at a threshold that was calibrated on the other files.
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.common import print_table, sources_of
+from benchmarks.questions import FILES, KINDS, Cache, Case, cases_of, share
+from fullcite import calibrate_threshold
+from fullcite.grounding.reranker import Reranker
+from fullcite.selection.selector import gate_text
+
+
+def gate_score(case: Case, cache: Cache) -> float:
+    """The best source's score. A row's documents are scored once for both ways of asking it."""
+    documents = sources_of(case.row)
+    texts = [gate_text(document) for document in documents]
+    scores = cache.get(f"{case.file}/{case.row['id']}", Reranker().score, case.question, texts)
+    return max((s for s, d in zip(scores, documents, strict=True) if d in case.sources), default=0.0)
+
+
+def fit(data: Path, files: list[str], cache: Cache, needless: float) -> float:
+    cases = [case for file in files for case in cases_of(data, file) if case.kind == KINDS[0]]
+    scores = [gate_score(case, cache) for case in cases]
+    return calibrate_threshold(scores, [True] * len(scores), needless=needless).threshold
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", type=Path)
+    parser.add_argument("--needless", type=float, default=0.05)
+    options = parser.parse_args()
+    cache = Cache(options.cache)
+    table = []
+    for file, sample in [*((file, None) for file in FILES), ("squad2", 50)]:
+        threshold = fit(options.data, [other for other in FILES if other != file], cache, options.needless)
+        refused = {kind: [] for kind in KINDS}
+        for case in cases_of(options.data, file, sample):
+            refused[case.kind].append(gate_score(case, cache) < threshold)
+        missed = [share([not flag for flag in refused[kind]]) for kind in KINDS[1:]]
+        table.append([file, threshold, share(refused[KINDS[0]]), *missed])
+    print_table(["file", "threshold", "refused, with gold", *(f"missed, {k}" for k in KINDS[1:])], table)
+    print(f"\nOn {', '.join(FILES)}: {fit(options.data, list(FILES), cache, options.needless):.3f}")
+
+
+if __name__ == "__main__":
+    main()
