@@ -1,19 +1,19 @@
 """The `fullcite` command."""
 
-import io
-import sys
-
 import typer
 
 from fullcite.cli.ask import ask
+from fullcite.cli.check import check
+from fullcite.cli.eval import eval_
+from fullcite.cli.exits import guarded
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(ask)
-
-
-@app.callback()
-def main() -> None:
-    """Answers in which every sentence carries the exact words that support it."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A pipe on Windows, or an ASCII locale, cannot encode every quote.
-        sys.stdout.reconfigure(errors="backslashreplace")
+app = typer.Typer(
+    help="Answers in which every sentence carries the exact words that support it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(guarded()(ask))
+app.command()(guarded()(check))
+app.command("eval")(guarded()(eval_))

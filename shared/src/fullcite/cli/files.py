@@ -1,110 +1,91 @@
-"""Reads text and Markdown files. Each becomes one `Source`, with its front matter as metadata."""
+"""Reads one file, of any kind that the commands take, within the limits on size."""
 
+import codecs
 import os
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
-import yaml
+import webencodings
 
-from fullcite.selection.sources import source_from
+from fullcite.cli.formats.document import Document
+from fullcite.cli.formats.text import read_markdown, read_plain
 from fullcite.types.errors import InputError
-from fullcite.types.source import Source
+from fullcite.types.limits import MAX_SOURCE_CHARACTERS
 
+STANDARD_INPUT = Path("-")
 MARKDOWN = (".md", ".markdown", ".mdx")
-_READABLE = (*MARKDOWN, ".txt", ".text")
-_OTHER_DOCUMENTS = (
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".rtf",
-    ".htm",
-    ".html",
-    ".ppt",
-    ".pptx",
-    ".xls",
-    ".xlsx",
-)
-_FRONT_MATTER = re.compile(
-    r"\s*---[ \t]*\n(?=(?:\s*#.*\n)*\s*[\"']?\w[\w \"'-]*:)(?s:(.*?))^(?:---|\.\.\.)[ \t]*$", re.M
-)
+PLAIN = (".txt", ".text", ".rst", ".adoc")
+HTML = (".html", ".htm", ".xhtml")
+READABLE = (*MARKDOWN, *PLAIN, *HTML, ".pdf")
+OFFICE = (".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".odp", ".xls", ".xlsx", ".ods", ".epub")
+
+# Saved terminal output has them. The digits of one would read as a figure.
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def read_files(paths: Sequence[Path], encoding: str) -> tuple[list[Source], list[str]]:
-    """The files at or under `paths`, each once, and what was wrong with those that were skipped.
+def read_document(path: Path, encoding: str) -> Document:
+    """Raises `OSError`, or an `InputError` whose message goes after the file's name."""
+    suffix = path.suffix.lower()
+    if suffix in OFFICE:
+        raise InputError(f"{suffix} files are not read. Export it as PDF, HTML or text.")
+    if suffix == ".pdf" and path.stat().st_size:
+        from fullcite.cli.formats.pdf import read_pdf
 
-    A source's id is its path. Blank lines stand in for its front matter, so lines keep their numbers.
-    """
+        document = read_pdf(path)
+    elif suffix in HTML:
+        from fullcite.cli.formats.html import read_html
+
+        document = read_html(_read_bytes(path))
+    else:
+        text = _decode(_read_bytes(path), encoding)
+        document = read_markdown(text) if suffix in MARKDOWN else read_plain(text)
+    if not document.parts:
+        raise InputError("it is empty: there is no text in it.")
+    return document
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    """The text of a file, or of standard input for "-"."""
     try:
-        "".encode(encoding)
-    except LookupError:
-        raise InputError(f"There is no text encoding {encoding!r}. Try cp1252, utf-16 or gb18030.") from None
-    files, problems = [], []
-    seen = set()
-    for path in (file for given in paths for file in _files_at(given, problems)):
-        if (real := os.path.realpath(path)) in seen:
-            continue
-        seen.add(real)
-        try:
-            files.append(_read(path, encoding))
-        except OSError as error:
-            problems.append(f"Skipped {path}: {error.strerror}.")
-        except InputError as error:
-            problems.append(f"Skipped {path}: {error}")
-    return files, problems
+        return _decode(_read_bytes(path), encoding)
+    except (OSError, InputError) as error:
+        raise InputError(f"Cannot read {name_of(path)}: {cause(error)}") from None
 
 
-def _files_at(path: Path, problems: list[str]) -> Iterator[Path]:
-    if not os.path.isdir(path):
-        yield path
-        return
-
-    def report(error: OSError) -> None:
-        problems.append(f"Skipped {error.filename}: {error.strerror}.")
-
-    for folder, subfolders, names in os.walk(path, onerror=report):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        # Other documents are listed so that the user hears that they were not searched.
-        wanted = (name for name in names if name.lower().endswith(_READABLE + _OTHER_DOCUMENTS))
-        yield from (Path(folder, name) for name in sorted(wanted) if not name.startswith("."))
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def _read(path: Path, encoding: str) -> Source:
-    if path.suffix.lower() in _OTHER_DOCUMENTS:
-        raise InputError("only text and Markdown files are read. Export it as one of those.")
-    # A guessed encoding would put wrong characters, such as another currency sign, in a verbatim quote.
-    wrong_encoding = (
-        f"it is not {encoding} text. Name its encoding with --encoding, such as cp1252 or utf-16."
-    )
+def cause(error: Exception) -> str:
+    return f"{error.strerror or error}." if isinstance(error, OSError) else str(error)
+
+
+def _read_bytes(path: Path) -> bytes:
+    piped = path == STANDARD_INPUT
+    if piped or os.path.getsize(path) <= MAX_SOURCE_CHARACTERS:
+        # A pipe has no size to ask for.
+        with nullcontext(sys.stdin.buffer) if piped else path.open("rb") as stream:
+            data = stream.read(MAX_SOURCE_CHARACTERS + 1)
+        if len(data) <= MAX_SOURCE_CHARACTERS:
+            return data
+    raise InputError(f"it is larger than the limit, {MAX_SOURCE_CHARACTERS // 10**6} MB. Split it.")
+
+
+def _decode(data: bytes, encoding: str) -> str:
+    """A byte order mark wins. Nothing is guessed: a guess could put another currency sign in a quote."""
     try:
-        text = path.read_text(encoding).removeprefix("\ufeff")
+        text: str = webencodings.decode(
+            data, webencodings.Encoding(encoding, codecs.lookup(encoding)), errors="strict"
+        )[0]
     except UnicodeError:
-        raise InputError(wrong_encoding) from None
-    if "\0" in text:
-        raise InputError(f"it has NUL characters, so {wrong_encoding}")
-
-    metadata: dict[str, Any] = {}
-    if block := _FRONT_MATTER.match(text):
-        metadata = _front_matter(block[1], first_line=text.count("\n", 0, block.start(1)) + 1)
-        text = "\n" * block[0].count("\n") + text[block.end() :]
-    if not text.strip():
-        raise InputError("it has no text.")
-    return source_from(text, metadata, id=path.as_posix())
-
-
-def _front_matter(block: str, first_line: int) -> dict[str, Any]:
-    try:
-        # This loader leaves every value a string, so that one reader judges all dates and flags.
-        fields = yaml.load(block.replace("\xa0", " "), yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        place = getattr(error, "problem_mark", None)
-        where = f" at line {first_line + place.line}" if place else ""
-        # Reading on without it could make an old version look current.
+        text = "\0"
+    # An export may leave a stray NUL in text. Binary files, and UTF-16 read as bytes, are full of them.
+    if text.count("\0") * 100 > len(text):
+        binary = "binary, or " if b"\0" in data else ""
         raise InputError(
-            f"its front matter is not valid YAML{where}. Put quotes around a value that has a colon in it."
-        ) from None
-    if not isinstance(fields, dict):
-        raise InputError("its front matter is not a list of `key: value` lines.")
-    return {key: value for key, value in fields.items() if isinstance(value, str)}
+            f"it is {binary}not {encoding} text. Save it as UTF-8, or name the encoding of your text files "
+            "with --encoding, such as cp1252 or gb18030."
+        )
+    return _COLOUR_CODE.sub("", text).replace("\0", " ").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,73 +1,58 @@
 """Everything the command line prints. No control character from a file, model or server gets through."""
 
 import json
-import re
-from collections.abc import Iterable, Sequence
+import os
+from pathlib import Path
 
 from rich.console import Console
+from rich.segment import Segment, Segments
 from rich.text import Text
 
-from fullcite.rendering.markdown import notes
-from fullcite.rendering.marked import Mark, MarkedStream
-from fullcite.types.answer import Citation, CitedAnswer, Status
-from fullcite.types.events import DoneEvent, Event
-from fullcite.types.source import Source
-
-# Control characters but for tab and newline, the overrides of text direction, and lone surrogates.
-_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+Styled = str | tuple[str, str]
+"""Words, or words and their Rich style."""
 
 
-def _safe(text: str, style: str = "") -> Text:
-    """A `Text`, unlike a string, is never read as Rich markup."""
-    return Text(_UNSAFE.sub("\ufffd", text.replace("\r", "")), style)
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would exit with 1, which here says that a claim failed."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
-def note(message: str, style: str = "yellow") -> None:
-    Console(stderr=True).print(_safe(message, style), soft_wrap=True)
+def safe(text: str) -> str:
+    from fullcite.rendering.captions import printable
+
+    return printable(text)
 
 
-def show_json(answer: CitedAnswer) -> None:
+def show(*pieces: Styled, end: str = "\n") -> bool:
+    """Print to standard output. False if this print found that nobody reads it any more."""
+    console = _Console()
+    # A `Text`, unlike a string, is never read as Rich markup.
+    parts = (
+        Text(safe(piece)) if isinstance(piece, str) else Text(safe(piece[0]), piece[1]) for piece in pieces
+    )
+    console.print(*parts, sep="", end=end, soft_wrap=True)
+    return not console.quiet
+
+
+def note(*messages: str, style: str = "yellow") -> None:
+    """Print to standard error, a line each."""
+    if messages:
+        _Console(stderr=True).print(Text(safe("\n".join(messages)), style), soft_wrap=True)
+
+
+def show_json(data: object) -> None:
     # JSON leaves the 8-bit control characters raw unless it escapes all that is not ASCII.
-    print(json.dumps(answer.model_dump(mode="json"), indent=2))
+    _Console().print(Segments([Segment(json.dumps(data, indent=2) + "\n")]), crop=False)
 
 
-def show_stream(events: Iterable[Event]) -> None:
-    """Print the answer as it is written, then its quotes."""
-    console, stream = Console(), MarkedStream()
-    answer = None
+def write_page(path: Path, html: str) -> None:
+    """Call it last, so that a path that cannot be written loses nothing."""
+    from fullcite.types.errors import InputError
+
     try:
-        for event in events:
-            console.print(_safe(stream.feed(event)), end="", soft_wrap=True)
-            if isinstance(event, DoneEvent):
-                answer = event.answer
-    finally:
-        rest = stream.close()
-        if stream.result.text:
-            console.print(_safe(rest), soft_wrap=True)
-    assert answer is not None
-    if not answer.refusal:
-        _show_evidence(console, answer, stream.marks)
-    for message in (*notes(answer), *answer.warnings):
-        note(message)
-
-
-def _show_evidence(console: Console, answer: CitedAnswer, marks: Sequence[Mark]) -> None:
-    def show(label: str, citation: Citation, verdict: str, style: str) -> None:
-        place = _place(answer.source(citation.doc_id), citation)
-        console.print()
-        console.print(_safe(f"{label} {place}", "bold"), _safe(f"({verdict})", style), soft_wrap=True)
-        console.print(_safe(f"    “{' '.join(citation.snippet.split())}”"), soft_wrap=True)
-
-    quotes = {(m.number, m.citation.start, m.citation.end, m.claim.status): m.citation for m in marks}
-    for (number, _, _, status), citation in sorted(quotes.items()):
-        show(f"[{number}]", citation, status, "green" if status == Status.SUPPORTED else "yellow")
-    for claim in answer.claims:
-        for citation in claim.conflicts:
-            show("[!]", citation, f"against “{' '.join(claim.text.split())}”", "red")
-
-
-def _place(passage: Source, citation: Citation) -> str:
-    """It begins with `file:line`, which editors and terminals can open."""
-    line = passage.metadata["line"] + passage.text.count("\n", 0, citation.start)
-    since = passage.effective_date and f"effective {passage.effective_date}"
-    return ", ".join(part for part in (f"{passage.parent_id}:{line}", passage.section, since) if part)
+        path.write_text(html, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Give --html another path.") from None
+    note(f"Wrote {path}.", style="dim")
