@@ -7,10 +7,11 @@ from fullcite.types.answer import Status
 
 SURE = 2.5
 """Log-odds above which the model is taken at its word."""
-_LEAST_ENTAILED = -2.0
-_LEAST_ATOMIC = -4.0
-_LEAST_PARTIAL = 0.22
-"""As high as it can be with at most 8% of true claims failing."""
+_IN_DOUBT = -1.5
+_NO_OBJECTION = -4.0
+"""Log-odds of contradiction. A claim that adds something stays below, unlike one that replaces it."""
+_SHORT = 7
+_HIGHEST_FAILING = 0.49
 
 
 class Signals(NamedTuple):
@@ -19,38 +20,56 @@ class Signals(NamedTuple):
     entailed: float
     """The model's log-odds."""
     contradicted: float
+    size: int
+    """How many content words the claim has."""
     coverage: float
-    """The share of the claim's content words that the evidence has."""
+    """The share of them that the evidence has."""
+    names: int = 0
+    """How many of the claim's names the evidence lacks."""
+    hedged: bool = False
+    """The claim says "may" or "often", which models accept too readily."""
     atomic: bool = False
-    """The claim has no parts, so it cannot be partly right."""
+    """It cannot be partly right: it is a short answer or item."""
     swapped: bool = False
     """It is a sentence of the evidence with one word replaced: by a synonym, or it is wrong."""
-    suspect: bool = False
-    """Shared words say little for it: it is a short answer, say, or has a number of its own."""
+    overstated: bool = False
+    """It has a number from nowhere, or has lost a condition."""
+
+    @property
+    def features(self) -> tuple[float, ...]:
+        """In the order of `Calibration`'s weights."""
+        return self.entailed, self.coverage, min(self.names, 3), self.hedged, 1
 
 
 class Calibration(NamedTuple):
-    """A logistic regression, fitted by `benchmarks/verdicts.py` on equally many true and false claims."""
+    """A logistic regression, from `benchmarks/support.py --fit`. True and false claims weigh the same."""
 
-    entailed: float = 0.157
-    coverage: float = 1.81
-    intercept: float = -0.95
+    entailed: float = 0.15
+    coverage: float = 1.5
+    names: float = -0.7
+    hedged: float = -0.4
+    intercept: float = -0.4
+    least_partial: float = 0.2
+    """The score below which a claim is unsupported."""
 
     def probability(self, signals: Signals) -> float:
-        odds = self.entailed * signals.entailed + self.coverage * signals.coverage + self.intercept
+        odds = sum(weight * value for weight, value in zip(self[:-1], signals.features, strict=True))
         return 1 / (1 + exp(-odds))
 
     def decide(self, signals: Signals) -> tuple[Status, float]:
         """A status, and a score that is above one half exactly when that is `supported`."""
         score = self.probability(signals)
-        # Shared words may tip the balance, but they never overrule the model.
-        least = 0 if signals.suspect or signals.swapped else _LEAST_ENTAILED
-        allowed = signals.entailed > least and signals.contradicted < 0
-        if allowed and (score > 0.5 or (signals.entailed > SURE and signals.coverage)):
-            return Status.SUPPORTED, max(score, 0.51)
-        score = min(score, 0.49)
-        if signals.contradicted > SURE and signals.coverage >= 0.5:
-            return Status.CONTRADICTED, min(score, 0.3)
-        if score < _LEAST_PARTIAL or signals.swapped or (signals.atomic and signals.entailed < _LEAST_ATOMIC):
-            return Status.UNSUPPORTED, min(score, 0.3)
+        # Shared words never overrule the model, which itself overlooks one changed word among many.
+        if score > 0.5 and signals.entailed > SURE * signals.swapped and not signals.overstated:
+            return Status.SUPPORTED, score
+        score = min(score, _HIGHEST_FAILING)
+        missing = round(signals.size * (1 - signals.coverage))
+        # A model finds any two unrelated sentences contradictory.
+        same_subject = signals.coverage > 0.5 and missing <= 1 + signals.size // 5 and not signals.names
+        if signals.contradicted > SURE and same_subject:
+            return Status.CONTRADICTED, min(score, self.least_partial)
+        replaces = signals.size <= _SHORT and signals.contradicted > _NO_OBJECTION
+        denied = signals.entailed < _IN_DOUBT or signals.contradicted > 0
+        if score < self.least_partial or (denied and (signals.atomic or signals.swapped or replaces)):
+            return Status.UNSUPPORTED, min(score, self.least_partial)
         return Status.PARTIAL, score

@@ -36,6 +36,8 @@ class Case:
     """The evidence of the claim that this one is derived from."""
     searched: bool = False
     """All the sources have been searched for this evidence, so there is none better."""
+    guessed: bool = False
+    """The evidence shares so little with the claim that only a verdict of `supported` can make it count."""
 
 
 class Checker:
@@ -144,10 +146,22 @@ class Checker:
 
     def _alternative(self, case: Case) -> Case | None:
         """The best evidence in all the sources, if that is anything new."""
-        if case.searched or not self._repair:
+        if not self._repair or not case.segment.factual:
             return None
-        other = self._attribute(case, prefer=set())
+        other = case if case.searched else self._attribute(case, prefer=set())
+        if not other.citations and self._semantic:
+            other = self._guess(case)
         return other if other.citations and _spans(other.citations) != _spans(case.citations) else None
+
+    def _guess(self, case: Case) -> Case:
+        """A paraphrase may share one word with its evidence: too few to cite it on, but a judge can tell."""
+        shares = self._grounder.relevance(case.segment.text)
+        if not any(shares):
+            return replace(case, citations=())
+        doc_id, start, end = self._grounder.sentences[shares.index(max(shares))]
+        citation = Citation.of(self._sources[doc_id], start, end, "attributed", max(shares))
+        repair = Repair(action="attributed", detail=f"Evidence was found in {[doc_id]}.")
+        return replace(case, citations=(citation,), repairs=(*case.repairs, repair), guessed=True)
 
     def _verdicts(self, cases: Sequence[Case], judge: Judge) -> dict[Case, Verdict]:
         cited = [case for case in cases if case.citations]
@@ -185,7 +199,9 @@ class Checker:
             second = verdicts[other]
             # A judge that gave no verdict on the new evidence has not lifted its first one.
             is_silent = self._semantic and second.status == Status.UNVERIFIED
-            if not is_silent and _WORST_FIRST.index(second.status) > _WORST_FIRST.index(verdict.status):
+            if other.guessed and second.status != Status.SUPPORTED:
+                verdict = verdict if case.citations else replace(verdict, score=second.score or 0.0)
+            elif not is_silent and _WORST_FIRST.index(second.status) > _WORST_FIRST.index(verdict.status):
                 case, verdict, conflicts = other, second, [*conflicts, *second.conflicts]
         citations = [c for c in case.citations if c not in verdict.irrelevant and c not in verdict.conflicts]
         repairs = list(case.repairs)

@@ -14,8 +14,7 @@ from fullcite.types.verifier import Check
 from fullcite.verification.calibration import SURE
 from fullcite.verification.entailment import EntailmentModel
 from fullcite.verification.figures import read_figures
-from fullcite.verification.passages import Passage, roots_of
-from fullcite.verification.premise import write_premise
+from fullcite.verification.passages import Passage, roots_of, write_premise
 from fullcite.verification.reading import Reading
 from fullcite.verification.statement import opens_with_pronoun
 

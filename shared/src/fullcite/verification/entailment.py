@@ -27,6 +27,7 @@ class EntailmentModel:
     """A sequence classifier whose config names its labels."""
 
     def __init__(self, name: str) -> None:
+        self.name = name
         self._model, self._tokenizer, self._lock = load(name, "AutoModelForSequenceClassification")
         from fullcite.verification.deberta import Deberta, is_deberta_v3
 

@@ -6,9 +6,11 @@ from itertools import combinations
 from math import isclose
 from typing import NamedTuple
 
-from fullcite.text.lexicon import MONTHS, NUMBER_WORDS, SCALES, WEEKDAYS
+import regex
+
+from fullcite.text.lexicon import MONTHS, NUMBER_WORDS, SCALES, UNITS, WEEKDAYS
 from fullcite.text.terms import read_terms
-from fullcite.text.words import words
+from fullcite.text.words import compiled, words
 
 # Not a figure to be matched: "about 2 million", "over 100", "the first", "one of".
 _HEDGES = frozenset(
@@ -18,6 +20,14 @@ _HEDGES = frozenset(
 _NOT_FIGURES = frozenset(("one", "first", "second", "third", "一"))
 _FIGURE_WORDS = frozenset((*NUMBER_WORDS, *SCALES, *MONTHS, *WEEKDAYS)) - _NOT_FIGURES
 _NUMERAL = re.compile(r"-?\d(?:[\d.,/:-]*\d)?(?: ?(?:[mb]illion|thousand|hundred|bn))?")
+_CURRENCY = r"[€$£]|\b(?:eur|euros?|usd|dollars?|gbp)\b"
+_AMOUNT = r"\d(?:[\d,.]*\d)?(?![\d,.]*(?:\d| ?(?:[mb]illion|thousand|[kmb]n?)\b))"
+_TIME_OR_PRICE = (
+    r"(?i)(?<![\d:.,])(?:(?P<hour>\d\d?)"
+    r"(?:(?::(?P<minute>\d\d))? ?(?P<half>[ap])(?:m\b|\.m\.)|:(?P<minute>\d\d)\b)"
+    rf"|(?P<unit>{_CURRENCY}) ?(?P<amount>{_AMOUNT})|(?P<amount>{_AMOUNT}) ?(?P<unit>{_CURRENCY}))"
+)
+_SHORT_YEAR = re.compile(r"\b(([12]\d)\d\d)[–/-](\d\d)\b(?![/.-]\d)")
 # The size of each unit in the smallest of its kind. A week has seven days, or five working days.
 _SIZES: list[dict[str, tuple[float, ...]]] = [
     {"seconds": (1,), "minute": (60,), "hour": (3600,), "day": (86400,)},
@@ -38,16 +48,35 @@ class Figure(NamedTuple):
 
 
 def copies_figures(claim: str, evidence: str) -> bool:
-    """A quick test, for plain text only: the evidence writes each of the claim's figures the same way."""
-    if not claim.isascii():
+    """A quick test: the evidence writes each of the claim's figures the same way."""
+    if not claim.isascii() and compiled(r"[[\p{N}\p{Han}−]--[0-9]]").search(claim):
         return False
-    return _FIGURE_WORDS.isdisjoint(words(claim)) and {*_NUMERAL.findall(claim)} <= {
-        *_NUMERAL.findall(evidence)
-    }
+    spelled = _FIGURE_WORDS.intersection(words(claim))
+    if spelled and not spelled.issubset(words(evidence)):
+        return False
+    numerals = set(_NUMERAL.findall(claim))
+    return not numerals or numerals.issubset(_NUMERAL.findall(evidence))
+
+
+def respell(claim: str, evidence: str) -> str:
+    """Write times and prices as the evidence does. Models take "3 pm" and "15:00" for a contradiction."""
+    if not _NUMERAL.search(claim) or all(
+        found[0] in evidence for found in compiled(_TIME_OR_PRICE).finditer(claim)
+    ):
+        return claim
+    spellings = {_meaning(found): found[0] for found in compiled(_TIME_OR_PRICE).finditer(evidence)}
+    return compiled(_TIME_OR_PRICE).sub(lambda found: spellings.get(_meaning(found), found[0]), claim)
+
+
+def _meaning(found: regex.Match[str]) -> tuple[object, ...]:
+    if found["unit"]:
+        return UNITS[found["unit"].lower()], found["amount"].replace(",", "")
+    hour = int(found["hour"])
+    return hour % 12 + 12 * (found["half"] in "pP") if found["half"] else hour, found["minute"] or "00"
 
 
 def read_figures(text: str) -> list[Figure]:
-    terms = read_terms(text)
+    terms = read_terms(_SHORT_YEAR.sub(_both_years, text))
     figures = []
     for at, (kind, value, written) in enumerate(terms):
         if kind in ("number", "date") and written.lower() not in _NOT_FIGURES:
@@ -63,6 +92,11 @@ def read_figures(text: str) -> list[Figure]:
             hedged = any(term[2].lower() in _HEDGES for term in terms[max(at - 2, 0) : at])
             figures.append(Figure(value, after, hedged, written))
     return figures
+
+
+def _both_years(span: re.Match[str]) -> str:
+    """ "2018-19" names 2019, but "2018-03" is a month."""
+    return f"{span[1]} to {span[2]}{span[3]}" if span[3] > span[1][2:] else span[0]
 
 
 def follows_from(figure: Figure, given: Sequence[Figure]) -> bool:

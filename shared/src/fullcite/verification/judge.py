@@ -10,10 +10,8 @@ from fullcite.types.answer import Status
 from fullcite.types.model import Request, SchemaConstraint
 from fullcite.types.verifier import Check, Verdict
 from fullcite.verification.conflicts import read_sides
-from fullcite.verification.figures import read_figures
-from fullcite.verification.passages import Passage, read_passages, roots_of
-from fullcite.verification.premise import antecedent
-from fullcite.verification.reading import Reading, citations_of
+from fullcite.verification.passages import Passage, antecedent, read_passages, roots_of
+from fullcite.verification.reading import citations_of
 from fullcite.verification.rules import apply_rules
 from fullcite.verification.statement import opens_with_pronoun
 
@@ -76,7 +74,7 @@ def _verdict(check: Check, number: int, statuses: dict[str, Status]) -> Verdict:
     if (ruled := apply_rules(reading)).status.failed:
         return replace(ruled, score=_SCORES[ruled.status])
     status = statuses.get(str(number), Status.UNVERIFIED)
-    if status is Status.SUPPORTED and (reading.overstates() or _invents_a_figure(reading)):
+    if status is Status.SUPPORTED and reading.overstates():
         status = Status.PARTIAL
     if status is Status.CONTRADICTED:
         against += reading.passages
@@ -85,12 +83,6 @@ def _verdict(check: Check, number: int, statuses: dict[str, Status]) -> Verdict:
             rival for key, rival in _rivals(check) if statuses.get(f"{number}{key}") is Status.CONTRADICTED
         ]
     return Verdict(status, _SCORES.get(status), citations_of(against), reading.irrelevant)
-
-
-def _invents_a_figure(reading: Reading) -> bool:
-    """A number that is neither in the evidence, nor worked out from it, nor the question's own."""
-    asked = {figure.value for figure in read_figures(reading.check.question or "")}
-    return any(not figure.hedged and figure.value not in asked for figure in reading.stray_figures)
 
 
 def _item(check: Check) -> dict[str, Any]:

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fullcite.text.lexicon import CONDITIONS
+from rapidfuzz.distance import Indel
+
+from fullcite.text import lexicon
+from fullcite.text.language import is_english
 from fullcite.text.meaning import Difference, differences
 from fullcite.text.words import compiled, words
 from fullcite.verification.passages import Passage, roots_of
@@ -13,10 +16,15 @@ _CLOSE = 0.75
 _MOST_NOISE = 2
 """With more other differences than this, a change may be part of a rewording."""
 _LIMITS = (
-    r"(?i)\b(?<!even |as )(?:only (?:if|when|after|with)|unless|except|provided that|as long as|if)\b"
+    r"(?i)\b(?<!even |as )(?:only (?:if|when|after|with)|unless|except|provided that|as long as|if"
+    r"|(?:for|on|to) (?:\w+ ){1,2}(?=(?:over|under|above|below|of (?:more|less) than) \W?\d))\b"
     r"(.+?)(?:[,;.]|$)"
 )
 _HEDGING = frozenset(("may", "might", "could"))
+_TELLING_IF_DROPPED = {*lexicon.NEGATIONS, *lexicon.NUMBER_WORDS, *lexicon.SCALES, "cannot", "t", "non"}
+_TELLING = _TELLING_IF_DROPPED.union(
+    lexicon.MODALS, lexicon.DIRECTIONS, lexicon.UNITS, lexicon.UNITS_AFTER_A_NUMBER, lexicon.MONTHS
+)
 
 
 class Comparison(NamedTuple):
@@ -39,6 +47,22 @@ class Comparison(NamedTuple):
     def swaps_a_word(self) -> bool:
         """The claim is the sentence with one word in place of another."""
         return self.distance == 1 and (bool(self.changes) or len(self.omitted) == 1)
+
+
+def may_change(claim: str, sentence: str) -> bool:
+    """A quick test that spares most rewordings the comparison: False if only plain words differ."""
+    ours, theirs = ([word.strip(",.;:") for word in text.split()] for text in (claim, sentence))
+    edits = Indel.editops([word.lower() for word in ours], [word.lower() for word in theirs]).as_list()
+    new = [ours[at] for kind, at, _ in edits if kind == "delete"]
+    dropped = words(" ".join([theirs[at] for kind, _, at in edits if kind == "insert"]))
+    # "Import" and "export", or "paid" and "unpaid", end alike.
+    endings = {word[-3:] for word in dropped if len(word) > 3}
+    return not (claim.isascii() and _TELLING_IF_DROPPED.isdisjoint(dropped)) or any(
+        not (word.isalpha() and (word.islower() or (word.istitle() and word.lower() in lexicon.STOP_WORDS)))
+        or word.lower() in _TELLING
+        or word[-3:] in endings
+        for word in new
+    )
 
 
 def closest(claim: str, roots: set[str], evidence: Sequence[Passage]) -> Comparison | None:
@@ -83,9 +107,13 @@ def decisive_change(claim: str, comparison: Comparison, evidence: Sequence[Passa
             return change
         if set(words(change.left)) <= {word for one in evidence for word in words(f"{one.label} {one.text}")}:
             # The word is there, in another place. In a short claim, that is mostly a change of order.
-            if not noise and (change.kind != "name" or len(words(claim)) >= 8):
+            if (
+                not noise
+                and len(comparison.omitted) <= _MOST_NOISE
+                and (change.kind != "name" or len(words(claim)) >= 8)
+            ):
                 return change
-        elif change.kind != "name" or (noise <= 1 and _is_name(claim, change)):
+        elif change.kind != "name" or (noise <= 1 and _is_name(claim, change, passage.text)):
             return change
     return None
 
@@ -96,7 +124,7 @@ def drops_condition(claim: str, roots: set[str], passage: Passage) -> bool:
     if not limit or len(roots & passage.roots) < _CLOSE * len(roots):
         return False
     terms = roots_of(limit[1]) - roots_of(passage.text.replace(limit[0], " "))
-    return bool(terms) and roots.isdisjoint(terms) and CONDITIONS.isdisjoint(words(claim))
+    return bool(terms) and roots.isdisjoint(terms) and lexicon.CONDITIONS.isdisjoint(words(claim))
 
 
 def drops_hedge(comparison: Comparison) -> bool:
@@ -115,7 +143,9 @@ def _said_elsewhere(claim: str, change: Difference, others: Sequence[Passage]) -
     return any(f" {pair} " in f" {' '.join(words(other.text))} " for other in others for pair in pairs)
 
 
-def _is_name(claim: str, change: Difference) -> bool:
+def _is_name(claim: str, change: Difference, evidence: str) -> bool:
     """Any first word has a capital: "Employees" for "Staff" is a synonym, but "Iraq" for "Iran" is not."""
     ours, theirs = change.left, change.right
+    if not is_english(evidence):
+        return False  # In German, so has any noun.
     return not claim.startswith(ours) or ours[:3] == theirs[:3] or ours[1:] == theirs[1:]

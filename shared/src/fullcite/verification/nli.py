@@ -5,16 +5,16 @@ from dataclasses import replace
 from itertools import takewhile
 
 from fullcite.text.sentences import split_sentences
-from fullcite.text.words import compiled
+from fullcite.text.words import compiled, is_unspaced
 from fullcite.types.answer import Status
 from fullcite.types.verifier import Check, Verdict
-from fullcite.verification.answers import other_answers, weigh_polarity
+from fullcite.verification.answers import other_answers, restate_answer
 from fullcite.verification.calibration import SURE, Calibration, Signals
 from fullcite.verification.conflicts import conflicting, read_sides
 from fullcite.verification.entailment import EntailmentModel, Inference, entailment_model
-from fullcite.verification.passages import Passage, read_passages, roots_of
-from fullcite.verification.premise import write_premise
+from fullcite.verification.passages import Passage, read_passages, roots_of, write_premise
 from fullcite.verification.reading import Reading, citations_of
+from fullcite.verification.statement import is_phrase
 from fullcite.verification.widening import further_passages
 
 ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -22,8 +22,11 @@ MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 _REJECTED = 0.05
 _PERSON = r"(?:He|She|They|It|His|Her|Their|Its)\b"
+_HEDGE = r"\b(?:can|may|might|could|often|some)\b"
+_PHRASE = 6
+_MOST_OTHER_ANSWERS = 3
 _TYPICAL_COVERAGE = 0.6
-"""Stands in for shared words where claim and evidence are in different languages."""
+"""Stands in for shared words outside English, where inflection, compounds or translation hide them."""
 
 
 class NliVerifier:
@@ -44,79 +47,107 @@ class NliVerifier:
 
     def _verify(self, check: Check) -> Verdict:
         reading, disputing = read_sides(check)
-        verdict = self._judge(reading)
-        if check.extendable and not disputing and _may_gain(verdict, reading):
+        verdict, settled = self._judge(reading)
+        if check.extendable and not disputing and not settled:
             reading, verdict = self._widen(reading, verdict)
         if verdict.status is Status.SUPPORTED and check.rivals and (model := self._model(reading)):
             disputing += conflicting(reading, read_passages(check.rivals), model)
         return replace(verdict, conflicts=[*verdict.conflicts, *citations_of(disputing)])
 
     def _widen(self, reading: Reading, verdict: Verdict) -> tuple[Reading, Verdict]:
+        """Judge again with more of the sources. The further sentences are cited if they change the status."""
         further = further_passages(reading)
         if not further:
             return reading, verdict
         wider = Reading(reading.check, [*reading.passages, *further])
-        second = self._judge(wider)
+        second, _ = self._judge(wider)
+        if second.status.failed and reading.statement.form == "answer" and not verdict.status.failed:
+            return wider, replace(second, conflicts=[])  # The source has a better answer than this one.
         if (second.score or 0) <= (verdict.score or 0) or second.status is Status.CONTRADICTED:
             return reading, verdict
         if second.status is verdict.status:
             return reading, replace(verdict, score=second.score)
+        if verdict.status is Status.CONTRADICTED and second.status is not Status.SUPPORTED:
+            return reading, verdict
         return wider, replace(second, added=citations_of(further))
 
     def _model(self, reading: Reading) -> EntailmentModel | None:
         model = entailment_model(self.name if self._named or reading.english else MULTILINGUAL_MODEL)
         return model if reading.english or not model.english_only else None
 
-    def _judge(self, reading: Reading) -> Verdict:
+    def _judge(self, reading: Reading) -> tuple[Verdict, bool]:
+        """The verdict, and whether it is settled, so that more evidence is not worth reading."""
         if rejection := reading.rejection():
-            return replace(rejection, score=_REJECTED)
+            return replace(rejection, score=_REJECTED), reading.swaps_a_word
         model = self._model(reading)
         signals = model and measure(reading, model)
         if not signals:
-            return Verdict(Status.UNVERIFIED, irrelevant=reading.irrelevant)
+            return Verdict(Status.UNVERIFIED, irrelevant=reading.irrelevant), True
         status, score = self._calibration.decide(signals)
-        if status is Status.SUPPORTED and (reading.overstates() or _has_another_subject(reading)):
-            status, score = Status.PARTIAL, 0.49
         against = reading.passages if status is Status.CONTRADICTED else []
-        return Verdict(status, score, citations_of(against), reading.irrelevant)
+        sure = signals.entailed > SURE and not (signals.names or signals.overstated)
+        return Verdict(status, score, citations_of(against), reading.irrelevant), sure or signals.swapped
 
 
 def measure(reading: Reading, model: EntailmentModel) -> Signals | None:
     """None if even one sentence of the claim and one of the evidence are too long to be read together."""
     statement = reading.statement
     premise = write_premise(reading.passages, reading.needed)
-    if not model.fits(premise, f"{statement.context} {statement.text}"):
-        inference = _infer_in_parts(reading, model)
-    elif statement.polarity is not None and not statement.own:
-        inference = weigh_polarity(model, premise, statement.context, statement.polarity)
-    else:
+    if model.fits(premise, f"{statement.context} {statement.text}"):
         inference = _infer(reading, model, premise)
-    if not inference:
+    elif not (parts := _infer_in_parts(reading, model)):
         return None
-    coverage = len(reading.needed & roots_of(premise)) / max(len(reading.needed), 1)
-    swapped = bool(reading.closest and reading.closest.swaps_a_word)
+    else:
+        inference = parts
+    known = roots_of(premise)
+    coverage = len(reading.needed & known) / max(len(reading.needed), 1)
     return Signals(
         inference.entailed,
         -SURE if inference.contradicted is None else inference.contradicted,
-        _TYPICAL_COVERAGE if reading.translated else coverage,
-        atomic=len(reading.roots) <= 5 and bool(statement.own),
-        swapped=swapped,
-        suspect=bool(reading.stray_figures) or reading.translated or statement.form != "sentence",
+        size=sum(2 - is_unspaced(word) for word in reading.needed) // 2,
+        coverage=coverage if reading.english else max(coverage, _TYPICAL_COVERAGE),
+        names=len(reading.unknown_names - known),
+        hedged=bool(compiled(_HEDGE).search(statement.own)),
+        atomic=statement.form != "sentence" and len(reading.roots) <= _PHRASE,
+        swapped=reading.swaps_a_word and reading.english,
+        overstated=reading.overstates() or _has_another_subject(reading),
     )
 
 
 def _infer(reading: Reading, model: EntailmentModel, premise: str) -> Inference:
     statement = reading.statement
-    others = other_answers(reading) if statement.form == "answer" else []
-    hypotheses = [statement.text, *(f"{statement.context} {other}" for other in others)]
-    own, *rest = model.infer([(premise, hypothesis) for hypothesis in hypotheses])
-    if (lead := max((other.entailed - own.entailed for other in rest), default=0)) > 0:
-        own = Inference(min(own.entailed, -lead), own.contradicted)
-    if statement.polarity is not None:
-        # "No, staff get 25 days." is wrong if the evidence plainly says yes.
-        reply = weigh_polarity(model, premise, statement.context, statement.polarity)
-        return reply if (reply.contradicted or 0) > SURE else own
+    [own] = model.infer([(premise, _hypothesis(reading))])
+    if own.entailed < 0:
+        return own
+    if statement.reply:
+        # A true sentence does not make the "Yes," before it true.
+        [reply] = model.infer([(premise, statement.reply)])
+        return reply if reply.entailed < -SURE else own
+    if statement.form == "answer" and (others := _other_hypotheses(reading)):
+        best = max(model.infer([(premise, text) for text in others]), key=_entailed)
+        lead = best.entailed - own.entailed
+        return Inference(-lead, own.contradicted) if lead > 0 else own
     return own
+
+
+def _hypothesis(reading: Reading) -> str:
+    """A list's item, copied with nothing to lean on, can only mean what it meant in that list."""
+    statement = reading.statement
+    if not statement.context and is_phrase(statement.own):
+        for passage in reading.passages:
+            if passage.text == f"{passage.frame} {statement.own}":
+                return passage.text
+    return statement.text
+
+
+def _other_hypotheses(reading: Reading) -> list[str]:
+    statement = reading.statement
+    taken = reading.wanted | {figure.value for figure in reading.figures}
+    return [
+        restate_answer(statement.context, statement.own.replace(own, other, 1))
+        for own, other in other_answers(statement.own, " ".join(one.text for one in reading.passages))
+        if not roots_of(other) & taken
+    ][:_MOST_OTHER_ANSWERS]
 
 
 def _infer_in_parts(reading: Reading, model: EntailmentModel) -> Inference | None:
@@ -150,12 +181,6 @@ def _windows(passages: Sequence[Passage], sentence: str, model: EntailmentModel)
 
 def _entailed(inference: Inference) -> float:
     return inference.entailed
-
-
-def _may_gain(verdict: Verdict, reading: Reading) -> bool:
-    """More evidence cannot undo a sentence that the claim repeats and changes."""
-    is_changed = reading.closest and reading.closest.swaps_a_word
-    return verdict.status not in (Status.SUPPORTED, Status.UNVERIFIED) and not is_changed
 
 
 def _has_another_subject(reading: Reading) -> bool:

@@ -4,16 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 
 from fullcite.text.sentences import LONGEST, split_sentences
 from fullcite.text.words import compiled, content_words, root
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source
 from fullcite.types.verifier import Evidence
-from fullcite.verification.statement import plain, table_row
+from fullcite.verification.statement import opens_with_pronoun, plain, table_row
 
 _ITEM = re.compile(r"\s*(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])\s")
 _SURE_START = r"(?r)(?:\p{Ll}{5}\.\s+|\n\n|。)(?P<next>[\p{Lu}\p{Lo}])"
+_ASKING = ("?", "？")
 _REACH = 5_000
 """How far above a row or an item its header or lead-in is looked for, in characters."""
 
@@ -26,8 +28,10 @@ class Passage:
     start: int
     end: int
     text: str
-    """Plain text. An item comes with its lead-in, and a row with its column names."""
+    """Plain text. An item has its lead-in, a row with its column names, a reply with its question."""
     roots: set[str]
+    frame: str = ""
+    """The lead-in or header row that `text` takes in."""
     citations: list[Citation] = field(default_factory=list)
 
     @property
@@ -55,6 +59,30 @@ def read_passages(evidence: Sequence[Evidence]) -> list[Passage]:
     return [known[start] for known in found.values() for start in sorted(known)]
 
 
+def antecedent(passage: Passage, cited: Sequence[Passage], needed: set[str]) -> Passage | None:
+    """The sentence that a cited "It ..." refers back to, unless that one would be the real evidence."""
+    before = passage.before() if opens_with_pronoun(passage.text) else None
+    if not before or any(p.source.id == before.source.id and p.start < before.end <= p.end for p in cited):
+        return None
+    own = needed & set().union(*(one.roots for one in cited))
+    return before if len(before.roots & needed - own) <= len(own) else None
+
+
+def write_premise(passages: Sequence[Passage], needed: set[str]) -> str:
+    """Each source's title, then its sentences in their order."""
+    parts: list[str] = []
+    for doc_id in dict.fromkeys(passage.source.id for passage in passages):
+        own = sorted((p for p in passages if p.source.id == doc_id), key=lambda passage: passage.start)
+        parts.append(own[0].label)
+        frames = {passage.frame for passage in own}
+        for passage in own:
+            if plain(passage.source.text[passage.start : passage.end]) in frames - {passage.frame}:
+                continue
+            before = antecedent(passage, passages, needed)
+            parts += [before.text if before else "", passage.text]
+    return " ".join(part + "." * part[-1].isalnum() for part in dict.fromkeys(parts) if part)
+
+
 def roots_of(text: str) -> set[str]:
     return set(map(_short_root, content_words(text)))
 
@@ -77,22 +105,28 @@ def _sentences(text: str, start: int, end: int) -> list[tuple[int, int]]:
 
 
 def passage_at(source: Source, start: int, end: int) -> Passage:
-    text = plain(source.text[start:end])
+    text, frame = plain(source.text[start:end]), ""
     line = source.text.rfind("\n", 0, start) + 1
     if text.startswith("|"):
-        header = source.text[start:end]
-        for above in _lines_above(source.text, line):
-            if not above.lstrip().startswith("|"):
-                break
-            header = above
-        text = table_row(plain(header) if header != source.text[start:end] else "", text)
+        rows = list(takewhile(lambda above: above.lstrip().startswith("|"), _lines_above(source.text, line)))
+        frame = plain(rows[-1]) if rows else ""
+        text = table_row(frame, text)
     elif start - line < 12 and _ITEM.match(source.text, line):
         lines = (
             above for above in _lines_above(source.text, line) if above.strip() and not _ITEM.match(above)
         )
         if (lead_in := plain(next(lines, ""))).endswith((":", "：")):
-            text = f"{lead_in[split_sentences(lead_in)[-1][0] :]} {text}"
-    return Passage(source, start, end, text, roots_of(text))
+            frame = lead_in[split_sentences(lead_in)[-1][0] :]
+            text = f"{frame} {text}"
+    elif text.endswith(_ASKING):
+        # Alone, "Is the gym free?" would pass for evidence that it is.
+        if spans := split_sentences(source.text[end : end + LONGEST]):
+            text = f"{text} {plain(source.text[end + spans[0][0] : end + spans[0][1]])}"
+    elif source.text[max(start - 6, 0) : start].rstrip("\n\r *_").endswith(_ASKING):
+        low = max(start - LONGEST, 0)
+        first, last = split_sentences(source.text[low:start])[-1]
+        text = f"{plain(source.text[low + first : low + last])} {text}"
+    return Passage(source, start, end, text, roots_of(text), frame)
 
 
 def _lines_above(text: str, line: int) -> list[str]:

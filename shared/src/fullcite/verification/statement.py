@@ -7,6 +7,7 @@ from typing import Literal
 from fullcite.text.lexicon import PRONOUNS
 from fullcite.text.words import blank_markup, compiled, content_words, words
 from fullcite.types.verifier import Check
+from fullcite.verification.answers import AUXILIARY, restate_answer, restate_reply
 
 _BULLET = r"^\s*(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)])\s+)+(?:\[[ xX]\]\s+)?"
 _EMPHASIS = r"\*{2,3}|__|~~|`+|(?<![\w*])[*_](?=\w)|(?<=[\p{L}.,:!?])[*_](?![\w*])"
@@ -15,9 +16,13 @@ _PAPERS = (
     r"|guide(?:lines)?|articles?|documentation|docs|search results)(?: provided| given| above|(?: id)? \d+)?"
 )
 _THE_PAPERS = rf"(?:(?:the|this|these|our|your) (?:\p{{L}}+ ){{0,2}})?{_PAPERS}"
-_CREDIT = rf"(?:according to|based on|as (?:stated|described|noted|mentioned) in|(?:as )?per) {_THE_PAPERS}"
+_CREDIT = (
+    r"(?:according to|based on|from(?= (?:the )?sources?\b)|as (?:stated|described|noted|mentioned) in"
+    rf"|(?:as )?per) {_THE_PAPERS}"
+)
 _FRAME = (
-    rf"(?i)^(?:{_CREDIT},? |{_THE_PAPERS} (?:says?|states?|notes?|explains?|mentions?|indicates?)(?: that|:) "
+    rf"(?i)^(?:{_CREDIT},? |{_THE_PAPERS} (?:says?|states?|notes?|explains?|mentions?|indicates?)"
+    r"(?: that|:|,)? |(?:source|document|passage) \d+: "
     r"|(?:however|additionally|moreover|furthermore|also|in addition|in summary|in short|overall|finally"
     r"|therefore|thus|so|for example|for instance|in conclusion|specifically|lastly|sure|first(?:ly)?), "
     r"|(?:the )?(?:short |final )?answer(?: is:?|:) |根据(?:文档|资料|手册|来源)，)+"
@@ -27,11 +32,11 @@ _POLAR = (
     r"(?i)^(?:(?P<yes>yes|yeah|correct|true|ja|oui|sí|sim|да|نعم|是的|是|对|可以|はい)"
     r"|no|nope|incorrect|false|nein|non|não|нет|لا|不是|不可以|不|否|いいえ)(?:\s*[,.!;:，。！、،]\s*|\s+[-–—]\s+|$)(?!\d)"
 )
-_AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|may|must|shall|should|will|would|has|have|had|am)"
-_ELLIPTICAL = rf"(?i)(?:it|he|she|they|you|we|i|there|that)(?: {_AUXILIARY}|'s|'re)(?: ?not|n?'t)?\.?"
+_ELLIPTICAL = rf"(?i)(?:it|he|she|they|you|we|i|there|that)(?: {AUXILIARY}|'s|'re)(?: ?not|n?'t)?\.?"
+_IT_IS = r"^(?:It|That|They)(?: is| are| was| were|'s|'re) (?!not )"
 # Without a tagger, a verb is an auxiliary, a very common verb, or an -s or -ed word between two others.
 _VERB = (
-    rf"\b(?:{_AUXILIARY}|get|need|take|use|make|pay|earn|receive|cost|ist|sind|haben|hat)\b(?! \d+(?:th|,))"
+    rf"\b(?:{AUXILIARY}|get|need|take|use|make|pay|earn|receive|cost|ist|sind|haben|hat)\b(?! \d+(?:th|,))"
     r"|(?<!\b(?i:the|a|an|of|in|and|or|for)|[\d,]) \p{Ll}+(?:ed|[^su\W]s) "
     r"(?!of |and |or |per |a (?:year|day|week))"
     r"|[是为有]"
@@ -40,6 +45,8 @@ _FILLER = (
     r"(?i)\b(?:here|following|follows|below|key|main|some|points?|details?|summary|steps?|rules?|facts?"
     r"|notes?|includes?|found|says?)\b"
 )
+_PRESENTS = r"(?i)^(?:here(?:'s| is| are)|below (?:is|are)) |,? (?:(?:is|are) )?as follows|\bthe following "
+_GOVERNS = r"(?i)^(?:for|if|when|unless|in|during|after|before|as)\b|\b(?:not?|never|cannot)\b|n't"
 _SHORT = 6
 """A claim of at most so many content words, with no verb, is read as the answer to the question."""
 
@@ -56,28 +63,31 @@ class Statement:
     """The words that it leans on: lead-in, question or the claims before."""
     form: Literal["sentence", "answer", "item"] = "sentence"
     """An answer such as "308", or an item such as "Taxis", says nothing without `context`."""
-    polarity: bool | None = None
-    """True for an opening "Yes" to the question, False for a "No"."""
+    reply: str = ""
+    """What the "Yes," or "No," before a sentence asserts."""
 
 
 def read_statement(check: Check) -> Statement:
     own = plain(check.claim)
-    own = compiled(_FRAME).sub("", own) or own
+    if (bare := compiled(_FRAME).sub("", own)) and bare != own:
+        own = bare.strip('"“”') if bare[0] in '"“' else bare
     question = plain(check.question) if check.question else ""
     if polar := compiled(_POLAR).match(own):
         rest = own[polar.end() :]
         if question and not check.lead_in:
+            reply = restate_reply(question, bool(polar["yes"]))
             if not rest or compiled(_ELLIPTICAL).fullmatch(rest):
-                return Statement("", question, question, "answer", bool(polar["yes"]))
-            return Statement(rest, rest, question, polarity=bool(polar["yes"]))
+                return Statement("", reply, question, "answer")
+            return Statement(rest, rest, question, reply=reply)
         own = rest or own
     if own.startswith("|"):
         header = plain(check.lead_in[check.lead_in.find("|") :]) if "|" in check.lead_in else ""
         return Statement(" ".join(_cells(own)), table_row(header, own), header, "item")
     if check.lead_in:
         return _item(own, compiled(_FRAME).sub("", plain(check.lead_in)))
-    if question and _is_phrase(own):
-        return Statement(own, f"{question} {own}", question, "answer")
+    # In a first sentence, "It is" can only stand for what was asked about.
+    if question and is_phrase(phrase := own if check.preceding else compiled(_IT_IS).sub("", own)):
+        return Statement(phrase, restate_answer(question, phrase), question, "answer")
     if opens_with_pronoun(own):
         return Statement(own, own, " ".join([question, *map(plain, check.preceding[-2:])]).strip())
     return Statement(own, own)
@@ -86,11 +96,14 @@ def read_statement(check: Check) -> Statement:
 def _item(own: str, lead_in: str) -> Statement:
     if not content_words(compiled(_FILLER).sub("", compiled(_THE_PAPERS).sub("", lead_in))):
         return Statement(own, own)  # "Here are the key points:" adds nothing.
-    text = f"{lead_in.rstrip(':：')}: {own}"
-    if not compiled(_VERB).search(own):
-        return Statement(own, text, lead_in, "item")
-    # A sentence stands alone below a heading, but a colon may limit or negate it.
-    return Statement(own, text if lead_in.endswith((":", "：")) else own, lead_in)
+    topic = compiled(_PRESENTS).sub("", lead_in).rstrip(":：")
+    text = f"{topic}: {own}"
+    if not compiled(_VERB).search(re.split(r" (?:which|that|who) ", own)[0]):
+        return Statement(own, text, topic, "item")
+    # A sentence stands alone below a topic, but "For interns:" or "Interns get:" limits it.
+    is_topic = lead_in.startswith(("To ", "Here")) or not compiled(_VERB).search(f"{topic} ")
+    governs = lead_in.endswith((":", "：")) and (not is_topic or compiled(_GOVERNS).search(topic))
+    return Statement(own, text if governs else own, topic)
 
 
 def plain(markdown: str) -> str:
@@ -120,5 +133,5 @@ def _cells(row: str) -> list[str]:
     return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))]
 
 
-def _is_phrase(text: str) -> bool:
+def is_phrase(text: str) -> bool:
     return len(text) < 100 and len(content_words(text)) <= _SHORT and not compiled(_VERB).search(text)
