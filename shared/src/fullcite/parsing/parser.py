@@ -150,7 +150,7 @@ class AnswerParser:
             outcome = read_bracket(raw, at, before, names)
         if final and not isinstance(outcome, Reading):
             outcome = self._read_half_marker(at, before)
-        if outcome is None or self._in_code():
+        if outcome is None or (outcome is not MORE and self._in_code()):
             return None
         if isinstance(outcome, Reading) and not after_marker:
             # With the words before it, so that a `[2]` elsewhere in a source hides no citation.
