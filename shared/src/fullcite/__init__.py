@@ -1,9 +1,9 @@
 """Every sentence of an answer carries the exact words that support it, or says that it has none."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fullcite.citer import Citer, acite, align, cite, guide, select, verify
-from fullcite.generation.local.model import LocalModel
 from fullcite.generation.servers.openai import OpenAICompatible
 from fullcite.rendering.refusal import RefusalWording
 from fullcite.rendering.serialization import EventEncoder, json_schema
@@ -16,15 +16,14 @@ from fullcite.types.source import Source
 from fullcite.types.verifier import Check, Verdict, Verifier
 
 if TYPE_CHECKING:
+    from fullcite.generation.local.model import LocalModel
     from fullcite.generation.local.processor import QuoteProcessor
 else:
 
     def __getattr__(name: str) -> object:
-        # Its base class is Outlines', which is slow to import.
-        if name == "QuoteProcessor":
-            from fullcite.generation.local.processor import QuoteProcessor
-
-            return QuoteProcessor
+        # These bring NumPy and Outlines, which are slow to import.
+        if module := {"LocalModel": "model", "QuoteProcessor": "processor"}.get(name):
+            return getattr(import_module(f"fullcite.generation.local.{module}"), name)
         raise AttributeError(f"module 'fullcite' has no attribute {name!r}")
 
 
