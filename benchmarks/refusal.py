@@ -18,7 +18,7 @@ from fullcite.parsing.parser import unmark
 from fullcite.text.words import content_words, root, words
 
 Result = tuple[Case, CitedAnswer, CitedAnswer]
-"""A case, its first attempt alone, and its answer."""
+"""A case, the model's first attempt alone, and the answer."""
 
 
 def is_right(row: Row, answer: CitedAnswer) -> bool:
@@ -39,19 +39,18 @@ def _roots(text: str) -> set[str]:
 
 
 def refusals(results: list[Result]) -> list[str]:
-    by_kind = {
-        kind: [(case.row, answer) for case, _, answer in results if case.kind == kind] for kind in KINDS
-    }
-    answerable = by_kind[KINDS[0]]
-    # Where no model ran, its answer is taken to have been right.
-    wrong = [answer.attempts > 0 and not is_right(row, answer) for row, answer in answerable]
-    declined = [bool(a.refusal) and a.refusal.reason == "model_declined" for _, a in answerable]
-    outcomes = list(zip((answer for _, answer in answerable), wrong, declined, strict=True))
+    needless, wrong = [], []
+    for case, first, answer in results:
+        if case.kind == KINDS[0]:
+            declined = bool(answer.refusal) and answer.refusal.reason == "model_declined"
+            right = declined or is_right(case.row, answer if answer.attempts else first)
+            needless.append(bool(answer.refusal) and right)
+            wrong += [] if right else [answer]
     return [
-        share([bool(answer.refusal) and (own or not bad) for answer, bad, own in outcomes]),
-        *(share([not answer.refusal for _, answer in by_kind[kind]]) for kind in KINDS[1:]),
-        share([bool(answer.refusal) for answer, bad, own in outcomes if bad and not own]),
-        share([_all_supported(answer) for answer, bad, own in outcomes if bad and not own]),
+        share(needless),
+        *(share([not answer.refusal for case, _, answer in results if case.kind == k]) for k in KINDS[1:]),
+        share([bool(answer.refusal) for answer in wrong]),
+        share([_all_supported(answer) for answer in wrong]),
     ]
 
 
@@ -93,11 +92,16 @@ def main() -> None:
     options = parser.parse_args()
 
     model = Remembering(LocalModel(options.model, max_tokens=160), Cache(options.cache))
-    citers = [Citer(model, gate=True, max_attempts=attempts) for attempts in (1, 2)]
+    gated = Citer(model, gate=True)
+    once = Citer(model, max_attempts=1, gate=True, gate_threshold=0)
     kept = Cache(options.results)
 
     def ask(case: Case) -> list[str]:
-        return [citer.answer(case.question, case.sources).model_dump_json() for citer in citers]
+        answer = gated.answer(case.question, case.sources)
+        # Whether the gate withheld a right answer shows only by letting the model give it.
+        differs = case.kind == KINDS[0] and answer.attempts != 1
+        first = once.answer(case.question, case.sources) if differs else answer
+        return [first.model_dump_json(), answer.model_dump_json()]
 
     results: list[Result] = [
         (case, *map(CitedAnswer.model_validate_json, kept.get(case.key, ask, case)))

@@ -19,7 +19,7 @@ from fullcite.types.source import Source
 Relevance = Callable[[str, Sequence[str]], Sequence[float]]
 
 NEWEST_WEIGHT = 1.3
-DEFAULT_GATE_THRESHOLD = 0.3
+DEFAULT_GATE_THRESHOLD = 0.22
 """For the default reranker only. `python -m benchmarks.gate` fits it."""
 
 
