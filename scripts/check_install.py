@@ -34,7 +34,7 @@ PACKAGES = (
     Package("packages/langchain-fullcite", "langchain_fullcite", ("torch", "llama_index"), ("agents",)),
     Package("packages/llamaindex-fullcite", "llamaindex_fullcite", ("torch", "langchain_core")),
 )
-WAYS = ("pip-wheels", "pip-git", "uv-git", "lowest", "uv-wheels")
+WAYS = ("pip-folders", "pip-wheels", "pip-git", "uv-git", "lowest", "uv-wheels")
 
 PROBE = """
 import importlib, importlib.resources, importlib.util, sys
@@ -47,10 +47,17 @@ assert not present, f"also installed: {present}"
 """
 
 
-def run(*command: object, cwd: Path) -> None:
-    subprocess.run(
-        [str(part) for part in command], cwd=cwd, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+class Failed(Exception):
+    """What went wrong in one check."""
+
+
+def run(*command: object, cwd: Path) -> str:
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, capture_output=True, encoding="utf-8", check=False
     )
+    if done.returncode:
+        raise Failed((done.stdout + done.stderr)[-3000:])
+    return done.stdout
 
 
 def declared(clone: Path, package: Package) -> list[str]:
@@ -70,6 +77,7 @@ def install_command(way: str, package: Package, clone: Path, python: Path) -> li
     # Only what the command line names counts as direct.
     direct = [line for each in both for line in declared(clone, each)]
     return {
+        "pip-folders": [*pip, *(clone / each.folder for each in both)],
         "pip-wheels": [*pip, *wheels],
         # pip does not know that the core lies beside the adapter; uv does.
         "pip-git": [*pip, *urls],
@@ -81,9 +89,12 @@ def install_command(way: str, package: Package, clone: Path, python: Path) -> li
 
 def check(way: str, package: Package, version: str, clone: Path) -> None:
     readme = (clone / package.folder / "README.md").read_text("utf-8")
-    examples = re.findall(r"^```python\n(.*?)^```", readme, re.DOTALL | re.MULTILINE)
+    examples, outputs = (
+        re.findall(rf"^```{kind}\n(.*?)^```", readme, re.DOTALL | re.MULTILINE)
+        for kind in ("python", "text output")
+    )
     if not examples:
-        raise SystemExit(f"{package.folder}/README.md has no example to run.")
+        raise Failed(f"{package.folder}/README.md has no example to run.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         programs = folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
@@ -93,7 +104,9 @@ def check(way: str, package: Package, version: str, clone: Path) -> None:
         run(*UV, "pip", "check", "--python", python, cwd=folder)
         run(python, "-I", "-c", PROBE, package.module, *package.absent, cwd=folder)
         (folder / "example.py").write_text("\n".join(examples), "utf-8")
-        run(python, "-I", "example.py", cwd=folder)
+        printed = run(python, "-I", "-X", "utf8", "example.py", cwd=folder)
+        if not all(output in printed for output in outputs):
+            raise Failed(f"The example does not print what the README says:\n{printed}")
         run(programs / "fullcite", "--help", cwd=folder)
 
 
@@ -125,9 +138,9 @@ def main() -> int:
             try:
                 check(*checks[name], clone)
                 print(f"ok      {name}", flush=True)
-            except subprocess.CalledProcessError as error:
+            except Failed as error:
                 failures += 1
-                print(f"FAILED  {name}\n{error.stdout.decode(errors='replace')[-3000:]}", flush=True)
+                print(f"FAILED  {name}\n{error}", flush=True)
     return 1 if failures else 0
 
 

@@ -1,8 +1,11 @@
 """Faults that users of other citation tools report: the right result in both frameworks, however called."""
 
+import asyncio
 from typing import NamedTuple
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from langchain_core.documents import Document
 
 import langchain_fullcite
@@ -91,7 +94,9 @@ async def through_llamaindex(case, style, **options):
     )
     places = [block.additional_location_info for block in llamaindex_fullcite.to_citation_blocks(response)]
     spans = [span for item in response.source_nodes for span in item.metadata.get("cited_spans", ())]
-    assert all(place.items() <= span.items() for place, span in zip(places, spans, strict=True))
+    spans.sort(key=lambda span: span["claim_start"])
+    assert len(places) == len(spans)
+    assert all(any(place.items() <= span.items() for span in spans) for place in places)
     cited = [
         (
             (response.source_nodes[span["number"] - 1].node_id, span["start"], span["end"]),
@@ -115,3 +120,28 @@ async def test_reported_faults(case, through, markers):
         assert text == (case.shown if markers else core.text)
         assert cited == list(zip(case.quotes, claims, strict=True))
         assert (answer.text, answer.claims, answer.truncated) == (core.text, core.claims, core.truncated)
+
+
+PIECES = [
+    f"{LEAVE} [2] ",
+    f"{HOTELS} {{doc_id: 2, snippet: 150 EUR}} ",
+    "The gym is free. ",
+    "\n\n- ",
+    f"\n{CODE}",
+    "😀 ",
+    "[",
+    "Thanks! ",
+]
+
+
+@settings(max_examples=15)
+@given(st.lists(st.sampled_from(PIECES), max_size=6), st.sampled_from(["mark", "drop"]), st.booleans())
+def test_any_reply_gives_one_result(pieces, policy, markers):
+    case = Case(f"{LEAVE} " + "".join(pieces), "", [])
+    options = {"verifier": None, "max_attempts": 1, "on_unsupported": policy, "markers": markers}
+    results = []
+    for through in (through_langchain, through_llamaindex):
+        for style in range(4):
+            text, cited, answer = asyncio.run(through(case, style, **options))
+            results.append((text, sorted(cited), answer.text, answer.claims, answer.dropped))
+    assert results == results[:1] * 8

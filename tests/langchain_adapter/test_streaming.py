@@ -190,3 +190,15 @@ def test_a_graph_streams_nothing_that_is_tagged_nostream():
     builder = StateGraph(MessagesState).add_node("answer", lambda _: runnable.invoke(ASK) and {})
     graph = builder.add_edge(START, "answer").compile()
     assert list(graph.stream({"messages": []}, stream_mode="messages")) == []
+
+
+@pytest.mark.filterwarnings("ignore::langchain_core._api.LangChainBetaWarning")
+def test_a_graphs_event_stream_has_the_cited_text():
+    runnable = FullCiteRunnable(Scripted(REPLY), verifier=None)
+    builder = StateGraph(MessagesState).add_node("answer", lambda _: {"messages": [runnable.invoke(ASK)]})
+    run = builder.add_edge(START, "answer").compile().stream_events({"messages": []}, version="v3")
+    ((deltas, message),) = [(list(stream.text), stream.output) for stream in run.messages]
+    assert len(deltas) > 3
+    assert "".join(deltas) == message.text == SHOWN
+    assert (len(notes(message)), message.usage_metadata["total_tokens"]) == (2, 15)
+    assert get_cited_answer(message) == get_cited_answer(run.output)

@@ -1,9 +1,14 @@
 """Feeds LangGraph's `stream_mode="messages"` with the cited text in place of the model's raw tokens."""
 
+from typing import Any
+
 from langchain_core.callbacks import BaseCallbackManager, CallbackManager, CallbackManagerForLLMRun
-from langchain_core.messages import AIMessageChunk
-from langchain_core.outputs import ChatGenerationChunk, LLMResult
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, LLMResult
 from langchain_core.runnables import RunnableConfig
+
+from langchain_fullcite.outputs import Block
+from langchain_fullcite.writer import whole_message
 
 
 class GraphStream:
@@ -12,6 +17,7 @@ class GraphStream:
     def __init__(self, run: CallbackManagerForLLMRun) -> None:
         self._run = run
         self._chunks: list[AIMessageChunk] = []
+        self._started: set[int] = set()
 
     @classmethod
     def open(cls, config: RunnableConfig) -> "GraphStream | None":
@@ -32,8 +38,35 @@ class GraphStream:
         return cls(manager.on_chat_model_start({}, [[]])[0])
 
     def send(self, chunk: AIMessageChunk) -> None:
-        self._chunks.append(chunk)
+        """A handler reads either the chunks or, under `stream_events(version="v3")`, the events."""
         self._run.on_llm_new_token(chunk.text, chunk=ChatGenerationChunk(message=chunk))
+        if not self._chunks:
+            self._event("message-start", role="ai", id=chunk.id)
+        self._chunks.append(chunk)
+        for block in _blocks(chunk):
+            index, is_text = block["index"], block["type"] == "text"
+            if index not in self._started:
+                self._started.add(index)
+                opening = {"type": "text", "text": ""} if is_text else block
+                self._event("content-block-start", index=index, content=opening)
+            if is_text and block["text"]:
+                self._event(
+                    "content-block-delta", index=index, delta={"type": "text-delta", "text": block["text"]}
+                )
         if chunk.chunk_position == "last":
-            whole = self._chunks[0] + self._chunks[1:]
-            self._run.on_llm_end(LLMResult(generations=[[ChatGenerationChunk(message=whole)]]))
+            self._end(whole_message(self._chunks))
+
+    def _end(self, message: AIMessage) -> None:
+        for block in _blocks(message):
+            self._event("content-block-finish", index=block["index"], content=block)
+        usage = {"usage": message.usage_metadata} if message.usage_metadata else {}
+        self._event("message-finish", metadata=message.response_metadata, **usage)
+        self._run.on_llm_end(LLMResult(generations=[[ChatGeneration(message=message)]]))
+
+    def _event(self, name: str, **fields: Any) -> None:
+        event: Any = {"event": name, **fields}
+        self._run.on_stream_event(event)
+
+
+def _blocks(message: AIMessage) -> list[Block]:
+    return [block for block in message.content if isinstance(block, dict)]

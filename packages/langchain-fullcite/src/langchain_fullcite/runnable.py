@@ -9,7 +9,7 @@ from uuid import UUID
 
 from langchain_core.callbacks import AsyncCallbackManagerForChainRun, CallbackManagerForChainRun
 from langchain_core.documents import Document
-from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage, message_chunk_to_message
+from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
 from pydantic import BaseModel, create_model
@@ -21,7 +21,7 @@ from langchain_fullcite.documents import to_sources
 from langchain_fullcite.graph import GraphStream
 from langchain_fullcite.inputs import Prompt, read_request, require
 from langchain_fullcite.model import for_run, to_model
-from langchain_fullcite.writer import MessageWriter
+from langchain_fullcite.writer import MessageWriter, whole_message
 
 Inputs = dict[str, Any]
 Output = TypeVar("Output")
@@ -40,13 +40,13 @@ class Run:
 
     def message(self) -> AIMessage:
         if self._graph:  # As a chat model does, stream when a graph is listening.
-            return _sum(list(self.chunks()))
+            return whole_message(list(self.chunks()))
         self.answer = self._citer.answer(**self._arguments)
         return self._writer.whole(self.answer)
 
     async def amessage(self) -> AIMessage:
         if self._graph:
-            return _sum([chunk async for chunk in self.achunks()])
+            return whole_message([chunk async for chunk in self.achunks()])
         self.answer = await self._citer.aanswer(**self._arguments)
         return self._writer.whole(self.answer)
 
@@ -226,9 +226,3 @@ class FullCiteRunnable(CitingRunnable[AIMessage]):
 
     def _part(self, chunk: AIMessageChunk, answer: CitedAnswer | None) -> Iterator[AIMessage]:
         yield chunk
-
-
-def _sum(chunks: list[AIMessageChunk]) -> AIMessage:
-    message = message_chunk_to_message(chunks[0] + chunks[1:])
-    assert isinstance(message, AIMessage)
-    return message

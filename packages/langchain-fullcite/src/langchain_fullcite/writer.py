@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata
+from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata, message_chunk_to_message
 
 from fullcite import CitedAnswer
 from fullcite.rendering.display import Display, Part
@@ -47,6 +47,12 @@ class MessageWriter:
             "response_metadata": {**reply.response_metadata, **report(answer, self.display)},
             "usage_metadata": self._model.usage() if self._model else _usage(answer),
         }
+
+
+def whole_message(chunks: list[AIMessageChunk]) -> AIMessage:
+    message = message_chunk_to_message(chunks[0] + chunks[1:])
+    assert isinstance(message, AIMessage)
+    return message
 
 
 def _numbered(blocks: list[Block], start: int = 0) -> list[Any]:
