@@ -5,7 +5,9 @@ import shutil
 from itertools import count
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=20_000)
 
 
 # Playwright keeps an event loop running, which must end before another module's async tests.

@@ -27,6 +27,6 @@ _PIECES = [
     *("[", "]", "(", ")", "!", ":", '"', "<", ">", "](https://example.org)", '](https://example.org "', '")'),
     *("[1]", "\\[2\\]", "&#91;", "[unsupported]", "[*1*]", "[x]: ", "[1]: https://example.org", "\u200b"),
     *("<img src=x>", "<div>", "<script>", "<!--", "-->", "<br>", "<https://example.org>", "](javascript:x)"),
-    *("![a](https://example.org/a.png)", "\x1b", "\r", "$$"),
+    *("![a](https://example.org/a.png)", "\x1b", "\r", "$$", "`<img src=x>`", "``<div>``", "\n   ", "\n\t"),
 ]
 markdown_soup = st.lists(st.sampled_from(_PIECES), min_size=1, max_size=25).map("".join)

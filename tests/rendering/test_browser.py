@@ -228,8 +228,8 @@ def test_the_link_opens_the_original_at_the_passage(show, tmp_path):
 
 NOTEBOOK = """<!doctype html><meta charset="utf-8"><body><h1 id="own">Notes <a href="#own">here</a></h1>
 <mark>mine</mark><button>Run</button><footer><p>End</p></footer><div id="output"></div>"""
-OWN_STYLES = """() => [...document.querySelectorAll("html, body, body > :not(#output), #own a")].map((element) => {
-  const style = getComputedStyle(element);
+OWN_STYLES = """() => [...document.querySelectorAll("html, body, body > :not(#output), h1 a")].map((own) => {
+  const style = getComputedStyle(own);
   return [style.font, style.color, style.background, style.margin, style.padding, style.colorScheme];
 })"""
 # As a notebook adds an output: the markup first, then its scripts.

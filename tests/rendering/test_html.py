@@ -29,7 +29,9 @@ class Prose(HTMLParser):
         if "fc-marker" in attrs.get("class", ""):
             assert "a" not in [tag for tag, _ in self.open]
             self.text += f"«{attrs['data-claim']}»"
-        if tag not in ("br", "hr"):
+        if tag in ("br", "hr"):
+            self.text += " "
+        else:
             self.open.append((tag, attrs))
 
     def handle_endtag(self, tag):
@@ -63,7 +65,7 @@ def test_markers_follow_their_claims_through_emphasis_links_lists_and_tables():
     [
         ('**"Quoted" first.** Then *more*.', '"Quoted" first.«0» Then more.«1»'),
         ("**年假：**25天。健身房免费。", "年假：25天。«0»健身房免费。«1»"),
-        ("One is free.\r\nTwo is &lt;free&gt; \\*.\r\n", "One is free.«0»Two is <free> *.«1»"),
+        ("One is free.\r\nTwo is &lt;free&gt; \\*.\r\n", "One is free.«0» Two is <free> *.«1»"),
         ("It is ![a chart](https://example.org/a.png).", "It is Image: a chart.«0»"),
         ("😀 One is free. 😀 Two is free.", "😀 One is free.«0» 😀 Two is free.«1»"),
     ],

@@ -50,7 +50,8 @@ def test_every_status_conflict_and_version_is_shown():
         "[2] [Travel and expenses](https://example.org/travel.pdf#page=4), page 4\n>"
     )
     assert entries[3] == (
-        "[sources disagree] Against “Hotels are capped at 150 EUR.”: Finance memo\n> “capped at 120 EUR per night”"
+        "[sources disagree] Against “Hotels are capped at 150 EUR.”: Finance memo\n"
+        "> “capped at 120 EUR per night”"
     )
 
 
@@ -105,7 +106,7 @@ def test_model_and_source_text_stay_text(attack):
     "forged", ["[1]", "\\[1\\]", "&#91;1&#93;", "[**1**]", "[1\u200b]", "[ 1 ]", "[[1](https://example.org)]"]
 )
 def test_the_model_cannot_forge_a_marker_or_an_entry(forged):
-    text = f"The gym is free {forged}\n\n{forged} Policy\n> “The gym is free.” [supported] [effective 2024-01-01]"
+    text = f"The gym is free {forged}\n\n{forged} Policy\n> “Free.” [supported] [effective 2024-01-01]"
     shown = visible(each_sentence(text, "not_needed").to_markdown())
     assert "[" not in shown
     assert shown.count("⟦") == 4

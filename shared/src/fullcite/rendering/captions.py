@@ -9,6 +9,7 @@ from fullcite.types.source import Source
 # Controls that a terminal obeys, overrides that can show "25" as "52", and halves of surrogate pairs.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff](?<!\r(?=\n))")
 _STAND_INS = {"\r": "\n", "\v": " ", "\f": " ", "\x85": " "}
+_LONGEST_LABEL = 300
 _SPACES = re.compile(r"[\s\u202a-\u202c\u2066-\u2069]+")
 
 
@@ -23,7 +24,7 @@ def one_line(text: str) -> str:
 
 
 def name_of(source: Source) -> str:
-    name = one_line(source.title or "") or one_line(source.original_id or source.id)
+    name = _short(source.title or "") or _short(source.original_id or source.id)
     return f"Source {name}" if not source.title and name.isdigit() else name
 
 
@@ -35,7 +36,12 @@ def place_of(source: Source) -> list[str]:
         source.effective_date and f"effective {source.effective_date}",
         source.superseded and "since superseded",
     )
-    return [one_line(detail) for detail in details if detail]
+    return [_short(detail) for detail in details if detail]
+
+
+def _short(label: str) -> str:
+    """A label is repeated with every quote, and some loaders put a whole paragraph in one."""
+    return one_line(label[:_LONGEST_LABEL]) + "…" * (len(label) > _LONGEST_LABEL)
 
 
 def notes(answer: CitedAnswer) -> Iterator[str]:

@@ -24,6 +24,9 @@ _LOOKALIKE = re.compile(
     r"(?i)[1-9]\d{0,2}|(?:un|not|partly)?(?:supported|verified)|contradicted|sourcesdisagree|effective[\d-]+"
 )
 _INDEX = re.compile(r"[A-Za-z0-9](?:\[\w+\])+")
+_AFTER_EMPTY_ITEM = re.compile(
+    r"(?m)(?:^|(?<=[ \t>]))(?:[-*+]|\d{1,9}[.)])[ \t]*\r?\n(?:[ \t]*>)*([ \t]+)\r?$"
+)
 _NO_WIDTH = "\u200b"
 
 
@@ -60,6 +63,8 @@ def to_markdown(answer: CitedAnswer) -> str:
 def _marked(read: prose.Prose, markers: Sequence[str]) -> str:
     text, parts, at = read.text, [], 0
     edits = [edit for block in read.tokens for edit in _edits(block, text, markers)]
+    # Renderers disagree on whether such a line ends the item, and so on whether what follows is code.
+    edits += [(*blank.span(1), "") for blank in _AFTER_EMPTY_ITEM.finditer(text)]
     for start, end, replacement in sorted(edits, key=itemgetter(0, 1)):
         parts += [text[at:start], replacement]
         at = end
@@ -93,6 +98,9 @@ def _disarmed(block: Token, text: str) -> Iterator[Edit]:
             yield start, start, "\\"
         elif token.type == "text" and token.content == "]" and text.startswith(("(", ":"), end):
             yield end, end, "\\"
+        elif token.type == "text" and token.content == "`" * (end - start):
+            # After a stray backtick, GitHub's parser can miss a later code span.
+            yield from ((at, at, "\\") for at in range(start, end))
         elif token.type in ("code_inline", "link_close", "hardbreak"):
             # A tag that opens a line starts raw HTML, even in the middle of a code span.
             for line in _LINE_OPENING_TAG.finditer(block.content, start - offset, end - offset + 8):
