@@ -62,6 +62,8 @@ class Contest:
         self.peer_tokenizer = llguidance.hf.from_tokenizer(self.tokenizer)
         self.stop = self.tokenizer.eos_token_id
         self.logits = -np.random.default_rng(0).exponential(3, len(self.tokenizer)).astype(np.float32) - 10
+        # A real model has runners-up, which a logits processor must consider too.
+        self.logits[self.tokenizer.encode(", the and of in a to.")] = -3
 
     def favouring(self, token: int) -> Any:
         logits = self.logits.copy()

@@ -31,7 +31,7 @@ class Contest:
     """FullCite writes an answer, and then each other method is made to write the same one."""
 
     def __init__(self) -> None:
-        self.local = LocalModel(MODEL, max_tokens=192)
+        self.local = LocalModel(MODEL, max_tokens=160)
         self.info = self.local.info
         self.tuned, self.tokenizer, _ = hub.load(MODEL, "AutoModelForCausalLM")
         self.stock = AutoModelForCausalLM.from_pretrained(MODEL, dtype=self.tuned.dtype)

@@ -1,5 +1,7 @@
 """Where markers go, and what they may say."""
 
+from itertools import permutations
+
 import pytest
 
 from fullcite.text.speech import DECLINE
@@ -87,6 +89,21 @@ def test_the_model_chooses_among_candidates_and_may_take_several(script):
     assert write(script, all_equal(LEAVE, HOTELS)) == script
 
 
+def test_a_claim_that_joins_two_facts_gets_a_marker_for_each():
+    claim = "Staff get 25 days of leave, and hotels are capped at 150 EUR."
+
+    assert write(f"{claim} Thanks!", all_equal(LEAVE, LEAVE, HOTELS)) in (
+        f"{claim}{first}{second} Thanks!" for first, second in permutations([ONE, TWO.replace("2", "3")])
+    )
+
+
+def test_words_that_only_repeat_the_question_force_no_second_marker():
+    sources = "The Berlin office opened in May.", LEAVE
+    claim = "In the Berlin office, staff get 25 days of leave."
+
+    assert write(claim, guided(*sources, question="How much leave at the Berlin office?")).count("{") == 1
+
+
 def test_a_claim_does_not_cite_the_same_evidence_twice():
     assert write(f"Paid.{ONE}{ONE}", all_equal(LEAVE)).count("{") == 1
 
@@ -133,14 +150,17 @@ def test_ranking_is_given_the_lead_in_and_the_earlier_claims():
     assert calls == [("It is paid.", []), ("Leave: 25 days", ["It is paid."])]
 
 
-@pytest.mark.parametrize("max_tokens", range(4, 26))
-def test_near_the_limit_a_quote_is_shortened_to_whole_words(max_tokens):
-    written = write("It is paid.", all_equal(LEAVE), max_tokens=max_tokens)
+def test_near_the_limit_a_marker_is_forced_only_if_its_quote_fits():
+    written = [write("It is paid.", all_equal(LEAVE), max_tokens=limit) for limit in range(4, 30)]
 
-    words = LEAVE.split()
-    endings = ["", *(f" {{doc_id: 1, snippet: {' '.join(words[:n])}}}" for n in range(1, 7)), ONE[:-2] + "}"]
-    assert written.removeprefix("It is paid.") in endings
-    assert ("{" in written) == (max_tokens >= 17)
+    assert list(dict.fromkeys(written)) == ["It is paid.", f"It is paid.{ONE}"]
+
+
+@pytest.mark.parametrize("half", ["It is 3", "It is 3.5 and isn"])
+def test_a_free_quote_does_not_split_a_number_or_a_contraction(half):
+    written = write(f"So. {{doc_id: 1, snippet: {half}}}", plain("It is 3.5 and isn't more."))
+
+    assert f" {written.partition('snippet: ')[2].rstrip('.}')} " in " It is 3.5 and isn't more "
 
 
 def test_a_token_that_runs_past_a_sentence_is_split_for_the_marker():

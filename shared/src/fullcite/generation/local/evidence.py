@@ -1,8 +1,9 @@
 """What a claim may cite, spelled as the options of its marker."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from fullcite.generation.local.marker import LONGEST_QUOTE, TO_CLOSE, WORD, Option, Quotable
 from fullcite.generation.local.vocabulary import Vocabulary
@@ -14,7 +15,25 @@ from fullcite.types.model import QuoteConstraint
 # A small model picks the first document whatever it says, so it only gets to choose among near equals.
 _NEARLY_BEST = 0.9
 _MOST_CANDIDATES = 4
+_MOST_CITATIONS = 3
+# A further marker is forced for evidence that adds so many words, and such a share, of the claim.
+_FEWEST_ADDED, _LEAST_ADDED = 2, 0.2
 _CLAUSE_END = re.compile(r"(?<=[^\s,;])(?=[,;] |[，；])|(?<=\w\w[.!?])(?= [A-Z])|(?<=[。！？])(?=\w)")
+
+
+class Place(NamedTuple):
+    """Where a marker may open."""
+
+    claim: str
+    lead_in: str
+    preceding: list[str]
+    cited: list[Citation | None]
+    """What the claim's earlier markers cite; None for a free quote."""
+    opening: bytes
+    room: int
+    """Tokens that the marker may take."""
+    by_model: bool
+    """Whether the model wants a marker here. If not, it gets one only if the claim needs it."""
 
 
 class Evidence:
@@ -27,9 +46,35 @@ class Evidence:
         self._vocabulary = vocabulary
         self._numbers = {source.id: number for number, source in constraint.sources.items()}
         self._ranked: dict[tuple[str, ...], list[Citation]] = {}
+        self._last: tuple[Place, list[Option]] | None = None
+        self._asked = _roots(constraint.question)
         self.guided = constraint.rank is not None
 
-    def candidates(self, claim: str, preceding: Sequence[str]) -> list[Citation]:
+    def options(self, place: Place) -> list[Option]:
+        """The markers that may come at a place. A logits processor asks once for each token that it tries."""
+        if not self._last or self._last[0] != place:
+            self._last = place, self._options(place)
+        return self._last[1]
+
+    def _options(self, place: Place) -> list[Option]:
+        if len(place.cited) >= _MOST_CITATIONS:
+            return []
+        text = f"{place.lead_in} {place.claim}".lstrip()
+        candidates = self._candidates(text, place.preceding)
+        if not candidates:
+            # Ranking goes by words, so it can miss evidence that the model sees, as in another language.
+            return self.free_options(place.opening, place.room) if place.by_model else []
+        if any(place.cited) and not place.by_model:
+            candidates = self._still_needed(place.claim, candidates, list(filter(None, place.cited)))
+        left = [citation for citation in candidates if citation not in place.cited][:_MOST_CANDIDATES]
+        options: list[Option] = []
+        for citation in left:
+            if citation.score >= _NEARLY_BEST * left[0].score:
+                parts = _clauses(self._quotable_part(citation.snippet), _roots(text) | self._asked)
+                options += reversed(list(self._spell(place, citation, parts)))
+        return options
+
+    def _candidates(self, claim: str, preceding: Sequence[str]) -> list[Citation]:
         """The claim's plausible evidence, best first."""
         key = (*preceding, claim)
         if key not in self._ranked:
@@ -37,21 +82,15 @@ class Evidence:
             self._ranked[key] = [citation for citation in ranked if self._is_verbatim(citation)]
         return self._ranked[key]
 
-    def ranked_options(
-        self, opening: bytes, claim: str, candidates: list[Citation], cited: Collection[object], room: int
-    ) -> list[Option]:
-        """The best candidates that the claim has not cited yet, in at most `room` tokens each."""
-        left = [citation for citation in candidates if citation not in cited][:_MOST_CANDIDATES]
-        left = [citation for citation in left if citation.score >= _NEARLY_BEST * left[0].score]
-        wanted = {root(word) for word in content_words(f"{self._constraint.question} {claim}")}
-        options: list[Option] = []
-        for citation in left:
-            quote = self._quotable_part(citation.snippet)
-            options += reversed(list(self._spell(opening, citation, _clauses(quote, wanted), room)))
-        if left and not options:
-            words = WORD.findall(self._quotable_part(left[0].snippet))
-            options = list(self._spell(opening, left[0], words, room))[-1:]
-        return options
+    def _still_needed(self, claim: str, candidates: list[Citation], cited: list[Citation]) -> list[Citation]:
+        """The candidate that backs the most of what the cited ones leave open, unless that is little."""
+        own = _roots(claim) - self._asked
+        missing = own.difference(*(_roots(citation.snippet) for citation in cited))
+        fewest = max(_FEWEST_ADDED, _LEAST_ADDED * len(own))
+        if len(missing) < fewest:
+            return []
+        added = [len(missing & _roots(citation.snippet)) for citation in candidates]
+        return [candidates[added.index(max(added))]] if max(added) >= fewest else []
 
     def free_options(self, opening: bytes, room: int) -> list[Option]:
         """Any words of any source."""
@@ -79,14 +118,18 @@ class Evidence:
     def _head(self, opening: bytes, number: int) -> list[int]:
         return self._vocabulary.spell(opening) + self._vocabulary.spell(b": %d, snippet:" % number)
 
-    def _spell(self, opening: bytes, citation: Citation, parts: list[str], room: int) -> Iterator[Option]:
-        """A marker that ends after each part, for as long as they fit."""
-        tokens = self._head(opening, self._numbers[citation.doc_id])
+    def _spell(self, place: Place, citation: Citation, parts: list[str]) -> Iterator[Option]:
+        """A marker that ends after each part, while they fit. Cut elsewhere, a quote could lose its point."""
+        tokens = self._head(place.opening, self._numbers[citation.doc_id])
         for index, part in enumerate(filter(None, parts)):
             tokens += self._vocabulary.spell(part.encode() if index else b" " + part.encode())
-            if len(tokens) >= room:
+            if len(tokens) >= place.room:
                 return
             yield Option([*tokens, self._vocabulary.closing], citation)
+
+
+def _roots(text: str) -> set[str]:
+    return set(map(root, content_words(text)))
 
 
 def _clauses(quote: str, wanted: set[str]) -> list[str]:
@@ -96,6 +139,6 @@ def _clauses(quote: str, wanted: set[str]) -> list[str]:
         return clauses
     needed = len(clauses)
     for index, clause in enumerate(clauses):
-        if found := wanted.intersection(map(root, content_words(clause))):
+        if found := wanted & _roots(clause):
             wanted, needed = wanted - found, index + 1
     return ["".join(clauses[:needed]), *clauses[needed:]]

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from fullcite.generation.local.evidence import Evidence
+from fullcite.generation.local.evidence import Evidence, Place
 from fullcite.generation.local.marker import Choice, Marker, Option
 from fullcite.generation.local.sampling import Scores
 from fullcite.generation.local.vocabulary import Vocabulary
 from fullcite.text.boundaries import STOPS, WIDE_STOPS, has_stop
 from fullcite.text.scanner import Scanner, Segment
+from fullcite.types.answer import Citation
 from fullcite.types.model import QuoteConstraint
 
 EDGE = re.compile(rf"[\n{{]|[{STOPS}]\S*\s|[{WIDE_STOPS}].")
@@ -27,7 +28,6 @@ _OPENING = b"{doc_id"
 _MAYBE_OPENING = re.compile(rb"\{(?:doc_id|(?:d(?:o(?:c(?:_i?)?)?)?)?\Z)")
 # The scanner ends a sentence only when it sees the next one. This begins one, and is no Markdown.
 _NEXT_WORDS = " 0x"
-_MOST_CITATIONS = 3
 _TABLE_HEADER = re.compile(r"(?:\A|^[^|\n]*\n)[ \t]*\|[^\n]*\Z", re.MULTILINE)
 
 
@@ -71,8 +71,8 @@ class State:
     """After the prose: part of a character, or of what may be a marker's opening."""
     scanner: Scanner = field(default_factory=Scanner)
     segments: tuple[Segment, ...] = ()
-    cited: tuple[tuple[int, object], ...] = ()
-    """For each closed marker, its offset in the prose and its evidence."""
+    cited: tuple[tuple[int, Citation | None], ...] = ()
+    """For each closed marker, its offset in the prose and its evidence, which a free quote lacks."""
 
     @property
     def forced(self) -> int | None:
@@ -125,7 +125,9 @@ class State:
             if opened or self.resume is None:
                 return opened
         if self.resume is not None:
-            return self._with(resume=None)._write(self.resume)
+            claim = self._last_claim()
+            further = self._open(claim, self.resume) if claim else None
+            return further or self._with(resume=None)._write(self.resume)
         return self._cite_before(token, piece) or self._write(token)
 
     def _cite_before(self, token: int, piece: bytes) -> "State | None":
@@ -183,17 +185,11 @@ class State:
         return self._with(marker=Choice(options, self.room)) if options else None
 
     def _options(self, claim: Segment, opening: bytes, room: int, by_model: bool) -> list[Option]:
-        evidence = self.grammar.evidence
-        assert evidence
+        assert self.grammar.evidence
         cited = [what for offset, what in self.cited if offset > claim.start]
-        if len(cited) >= _MOST_CITATIONS:
-            return []
         preceding = [s.text for s in self.segments if s.factual and s.end <= claim.start]
-        text = f"{claim.lead_in} {claim.text}".lstrip()
-        if candidates := evidence.candidates(text, preceding):
-            return evidence.ranked_options(opening, text, candidates, cited, room)
-        # Ranking goes by words, so it can miss evidence that the model sees, as in another language.
-        return evidence.free_options(opening, room) if by_model else []
+        place = Place(claim.text, claim.lead_in, preceding, cited, opening, room, by_model)
+        return self.grammar.evidence.options(place)
 
     def _last_claim(self) -> Segment | None:
         segments: Sequence[Segment] = (*self.segments, *self.scanner.copy().close())

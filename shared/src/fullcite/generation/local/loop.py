@@ -1,13 +1,13 @@
 """The decoding loop, which reads many tokens in one forward pass and writes what one at a time would."""
 
 from collections.abc import Iterator
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from fullcite.generation.local.grammar import State
 from fullcite.generation.local.sampling import Sampler, Scores
 from fullcite.generation.local.schema import JsonState
 
-AnyState = TypeVar("AnyState", State, JsonState)
+AnyState = State | JsonState
 
 # How many tokens to guess when so many of the last ones occurred before. A long repeat tends to go on.
 _GUESS_LENGTHS = {8: 17, 4: 9, 3: 7, 2: 5, 1: 3}

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from fullcite.generation.local.vocabulary import Vocabulary
 from fullcite.text.words import UNSPACED
+from fullcite.types.answer import Citation
 
 LONGEST_QUOTE = 1000
 """In bytes for a free quote, and in characters for a ranked one."""
 
 # A word, or one character of punctuation or of a script without spaces, with the space before it.
-WORD = re.compile(rf"\s*(?:[^\W{UNSPACED}]+|\S)")
+# "3.5" and "can't" are one word each, since half of either would say something else.
+WORD = re.compile(rf"\s*(?:[^\W{UNSPACED}]+(?:[.,'’][^\W{UNSPACED}]+)*|\S)")
 TO_CLOSE = 5
 """The most tokens that one character and the closing brace can take."""
 _TO_END_A_WORD = 12
@@ -113,7 +115,7 @@ class Option(NamedTuple):
     """One way for a marker to go on."""
 
     tokens: list[int]
-    evidence: object = None
+    evidence: Citation | None = None
     """What the marker cites if this option is taken."""
     then: Quotable | None = None
     """The source to quote freely after the tokens. None if they close the marker."""
@@ -134,7 +136,7 @@ class Choice:
         return self.options[0].tokens[self.at :]
 
     @property
-    def evidence(self) -> object:
+    def evidence(self) -> Citation | None:
         """What the marker cites if it closes at the next token."""
         return min(self.options, key=lambda option: len(option.tokens)).evidence
 

@@ -76,7 +76,7 @@ class QuoteProcessor(OutlinesLogitsProcessor):  # type: ignore[misc]
         scores = logits if is_numpy else logits.detach().float().cpu().numpy()
         masked = np.empty_like(scores)
         for index, state in enumerate(states):
-            masked[index], tried = self._mask(state, scores[index])
+            tried = self._mask(state, scores[index], masked[index])
             self._steps[prompts[index], hash(tuple(rows[index]))] = _Step(state, tried)
         return masked if is_numpy else logits.new_tensor(masked)
 
@@ -96,15 +96,18 @@ class QuoteProcessor(OutlinesLogitsProcessor):  # type: ignore[misc]
         # Beam search fills spare beams with masked tokens. Such a row may only stop.
         return after if after and after.token == token else State(grammar, 0, token, stopped=True)
 
-    def _mask(self, state: State, scores: Scores) -> tuple[Scores, dict[int, State]]:
-        masked = np.full_like(scores, -np.inf)
+    def _mask(self, state: State, scores: Scores, masked: Scores) -> dict[int, State]:
+        """Fill `masked`, and give the state after each token that was tried."""
         if state.stopped or state.marker:
+            masked.fill(-np.inf)
             allowed = state.marker.allowed() if state.marker else list(self._stop_tokens)
             # An earlier processor, such as a ban on repeats, must not leave the marker with no way on.
             masked[allowed] = scores[allowed] if np.isfinite(scores[allowed]).any() else 0
-            return masked, {}
+            return {}
 
-        if not state.at_edge:
+        if state.at_edge:
+            masked.fill(-np.inf)
+        else:
             masked[:] = scores
             edges = _edge_tokens(self._vocabulary)
             masked[edges[edges < len(scores)]] = masked[list(self._stop_tokens)] = -np.inf
@@ -112,12 +115,15 @@ class QuoteProcessor(OutlinesLogitsProcessor):  # type: ignore[misc]
         tried = {best.token: best}
         top = masked[best.token] = scores.max()
         likely = np.flatnonzero(scores >= top - _LOGIT_MARGIN)
-        for token in likely[best_tokens(scores[likely], _MOST_TRIED)].tolist():
-            after = state.steer(token)
-            if after and tried.setdefault(after.token, after) is after:
+        likely = likely[masked[likely] == -np.inf]
+        if len(likely) > _MOST_TRIED:
+            likely = likely[best_tokens(scores[likely], _MOST_TRIED)]
+        for token in likely.tolist():
+            if after := state.steer(token):
+                tried.setdefault(after.token, after)
                 # The token that takes another's place takes its score too.
-                masked[after.token] = scores[token]
-        return masked, tried
+                masked[after.token] = max(masked[after.token], scores[token])
+        return tried
 
 
 @lru_cache(maxsize=8)

@@ -44,20 +44,14 @@ class Runner:
                 f"The prompt has {len(prompt)} tokens, and the model's window is {self.window}. "
                 "Shorten the question, history or instructions, or pass fewer sources."
             )
-        context, sampler = Context(self._network), Sampler(sampling, request.attempt)
-        states: Iterator[State | JsonState]
-        if isinstance(request.constraint, SchemaConstraint):
-            start = JsonState.start(request.constraint, self._vocabulary, min(self._stop_tokens), room)
-            states = decode(context, prompt, start, sampler)
-        else:
-            grammar = Grammar.of(self._vocabulary, self._stop_tokens, request.constraint)
-            states = decode(context, prompt, grammar.start(room, reasoning), sampler)
+        state = self._start(request, room, reasoning)
         yield Chunk("<think>" if reasoning else "", input_tokens=len(prompt))
 
+        context = Context(self._network)
         for _ in context.read_prompt(prompt, retry=request.attempt > 1):
             yield Chunk()
         characters = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        for index, after in enumerate(states):
+        for index, after in enumerate(decode(context, prompt, state, Sampler(sampling, request.attempt))):
             if after.stopped:
                 yield Chunk(finish_reason="stop", output_tokens=1)
                 return
@@ -65,3 +59,8 @@ class Runner:
             # SentencePiece puts a space before a text's first word.
             yield Chunk(text if index else text.removeprefix(" "), output_tokens=1)
         yield Chunk(finish_reason="length")
+
+    def _start(self, request: Request, room: int, reasoning: bool) -> State | JsonState:
+        if isinstance(request.constraint, SchemaConstraint):
+            return JsonState.start(request.constraint, self._vocabulary, min(self._stop_tokens), room)
+        return Grammar.of(self._vocabulary, self._stop_tokens, request.constraint).start(room, reasoning)

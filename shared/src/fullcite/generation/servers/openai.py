@@ -70,9 +70,18 @@ class OpenAICompatible:
             context_window = self._ask_window(model)
         limit = body.get("max_completion_tokens") or body.get("max_tokens")
         self.info = ModelInfo(constraints, context_window, limit)
-        given = {"server": server, "api_key": api_key, "context_window": context_window, "headers": headers}
-        given |= {"timeout": timeout, "max_retries": max_retries, "extra_body": body}
-        self._remake = partial(type(self), model, base_url, **given)
+        self._remake = partial(
+            type(self),
+            model,
+            base_url,
+            server=server,
+            api_key=api_key,
+            context_window=context_window,
+            timeout=timeout,
+            max_retries=max_retries,
+            headers=headers,
+            extra_body=body,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy makes its own connections, and a key from the environment stays out of the pickle."""
