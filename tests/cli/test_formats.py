@@ -64,6 +64,19 @@ def test_html_is_read_as_a_browser_shows_it(markup, text):
     assert html(markup) == [(None, text)]
 
 
+def test_merged_cells_cannot_multiply_a_page():
+    [(_, text)] = html("<table>" + "<tr><td colspan=9999 rowspan=9999>x<td>y" * 100)
+    assert text.count("x") == 100
+
+
+def test_a_long_list_moves_no_heading():
+    parts = read_markdown("# A\n- one\n- two\n- three\n---\n| x |\n| y |\n\n# B\nEnd.").parts
+    assert [(part.section, part.line, part.text.split("\n")[0]) for part in parts] == [
+        ("A", 2, "- one"),
+        ("B", 10, "End."),
+    ]
+
+
 def test_a_layout_table_keeps_its_headings():
     assert html("<table><tr><td><h2>Pay</h2>Weekly.<td>x<tr><td>y<td>z</table>")[0][0] == "Pay"
 

@@ -83,7 +83,7 @@ def _stored(text: str, path: Path) -> CitedAnswer | None:
         return None
     try:
         return CitedAnswer.model_validate(json.loads(text))
-    except json.JSONDecodeError as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{name_of(path)} is not one valid JSON value ({error}). {hint}") from None
     except ValidationError as error:
         fault = error.errors()[0]
@@ -100,7 +100,7 @@ def _split_references(text: str) -> tuple[str, str]:
     cited: set[str] = set()
     title, in_list = None, False
     for line in text.split("\n"):
-        entry = _ENTRY.match(line) or (title is not None and _TITLED_ENTRY.match(line))
+        entry = _ENTRY.match(line) or (None if title is None else _TITLED_ENTRY.match(line))
         if (entry and (in_list or entry[1] in cited)) or (title is not None and _LINK.fullmatch(line)):
             if title is not None and not in_list:
                 del kept[title:]

@@ -74,7 +74,7 @@ def show_audit(answer: CitedAnswer) -> None:
                     (f"\n{_INDENT}{place}", "dim"),
                 ]
         show(*lines, end="\n\n")
-    counts = Counter(claim.status for claim in answer.claims if claim.status != Status.NOT_NEEDED)
+    counts = Counter[Status](claim.status for claim in answer.claims if claim.status != Status.NOT_NEEDED)
     totals = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
     claims = f"{counts.total()} claim{'s' * (counts.total() != 1)}"
     show((f"{claims}: {totals}." if counts else "The answer makes no claim that needs a source.", "bold"))

@@ -22,7 +22,6 @@ _BLOCKS = (
 )
 _BREAKS = {"br": "\n", "li": "\n", **dict.fromkeys([*_BLOCKS.split(), *_HEADINGS], "\n\n")}
 _SPACE = re.compile(r"[ \t\r\n\f]+")
-_WIDEST_SPAN = 100
 
 
 def read_html(markup: bytes) -> Document:
@@ -54,7 +53,7 @@ def read_html(markup: bytes) -> Document:
 
 def _walk(root: LexborNode, unwanted: set[int], flat: bool = False) -> Iterator[str | LexborNode]:
     """The text inside `root`, and its headings as nodes. Pages nest too deeply for recursion."""
-    waiting: list[str | LexborNode] = [*root.iter(include_text=True)][::-1]
+    waiting: list[str | LexborNode] = [*reversed([*root.iter(include_text=True)])]
     while waiting:
         node = waiting.pop()
         if isinstance(node, str):
@@ -72,7 +71,7 @@ def _walk(root: LexborNode, unwanted: set[int], flat: bool = False) -> Iterator[
         else:
             yield _opening(node)
             waiting += ["" if node.tag in ("br", "li") else _BREAKS.get(node.tag or "", "")]
-            waiting += [*node.iter(include_text=True)][::-1]
+            waiting += reversed([*node.iter(include_text=True)])
 
 
 def _opening(node: LexborNode) -> str:
@@ -104,16 +103,8 @@ def _table(table: LexborNode, unwanted: set[int]) -> str | None:
     ]
     if len(rows) < 2 or max(map(len, rows)) < 2 or table.css_first("td table, h1, h2, h3, pre"):
         return None
-    grid: list[dict[int, str]] = [{} for _ in rows]
-    for number, cells in enumerate(rows):
-        column = 0
-        for cell in cells:
-            while column in grid[number]:
-                column += 1
-            words = "" if cell.mem_id in unwanted else _line(cell, unwanted).replace("|", r"\|")
-            # A merged cell is repeated, so that each row can be quoted alone and stays under its header.
-            for covered in grid[number : number + _span(cell, "rowspan")]:
-                covered.update(dict.fromkeys(range(column, column + _span(cell, "colspan")), words))
+    if not (grid := _grid(rows, unwanted)):
+        return None
     lines = [
         "| " + " | ".join(row.get(at, "") for at in range(max(row, default=0) + 1)) + " |" for row in grid
     ]
@@ -124,6 +115,25 @@ def _table(table: LexborNode, unwanted: set[int]) -> str | None:
     return "\n".join([*(f"{_line(node, unwanted)}\n" for node in groups if node.tag == "caption"), *lines])
 
 
+def _grid(rows: list[list[LexborNode]], unwanted: set[int]) -> list[dict[int, str]] | None:
+    """A merged cell is repeated, so that each row can be quoted alone. None if repeats would swamp it."""
+    grid: list[dict[int, str]] = [{} for _ in rows]
+    room = 100_000
+    for number, cells in enumerate(rows):
+        column = 0
+        for cell in cells:
+            while column in grid[number]:
+                column += 1
+            words = "" if cell.mem_id in unwanted else _line(cell, unwanted).replace("|", r"\|")
+            covered, width = grid[number : number + _span(cell, "rowspan")], _span(cell, "colspan")
+            room += (len(words) + 3) * (10 - len(covered) * width)
+            if room < 0:
+                return None
+            for row in covered:
+                row.update(dict.fromkeys(range(column, column + width), words))
+    return grid
+
+
 def _span(cell: LexborNode, name: str) -> int:
     digits = re.match(r"[1-9][0-9]{0,3}", cell.attrs.sget(name).strip())
-    return min(int(digits[0]), _WIDEST_SPAN) if digits else 1
+    return int(digits[0]) if digits else 1

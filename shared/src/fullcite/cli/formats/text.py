@@ -15,7 +15,8 @@ _FRONT_MATTER = re.compile(
     r"^(?:---|\.\.\.)|\+\+\+[^\S\n]*\n(?P<toml>(?s:.*?))^\+\+\+)[^\S\n]*$",
     re.M,
 )
-_PROSE_LINE = re.compile(r"\n[^\W\d_][^\n>]*+(?=\n)")
+_ROW = r"\n(?:[-*+] (?![-*+ `~<])|\|)"
+_INNER_ROW = re.compile(rf"{_ROW}[^\n>]*+(?={_ROW})")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 _blocks = MarkdownIt().disable("inline")
@@ -30,9 +31,9 @@ def read_plain(text: str) -> Document:
 def read_markdown(text: str) -> Document:
     metadata, body = split_front_matter(text)
     lines = body.split("\n")
-    # The parser is slow over each character, and one letter stands for a whole line of prose.
+    # The parser is slow over long lists, whose last item tells it all that is needed here.
     # Some keyboards put a no-break space after "#", which Markdown does not take for a heading.
-    tokens = _blocks.parse(_PROSE_LINE.sub("\nx", body.replace("\xa0", " ")))
+    tokens = _blocks.parse(_INNER_ROW.sub("\n", body.replace("\xa0", " ")))
     outline, at = Outline(), 0
     for index, token in enumerate(tokens):
         if token.type not in ("heading_open", "html_block") or not token.map:
@@ -44,8 +45,9 @@ def read_markdown(text: str) -> Document:
             lines[first:end] = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), written).split("\n")
         elif token.level == 0:
             outline.text(Part("\n".join(lines[at:first]), line=at + 1))
-            title = tokens[index + 1].content if "#" in token.markup else "\n".join(lines[first : end - 1])
-            outline.heading(int(token.tag[1]), _plain(title), Part(written, line=first + 1))
+            outline.heading(
+                int(token.tag[1]), _plain(tokens[index + 1].content), Part(written, line=first + 1)
+            )
             at = end
     outline.text(Part("\n".join(lines[at:]), line=at + 1))
     return Document(outline.parts, metadata)
@@ -68,7 +70,7 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 def _toml(block: str) -> dict[str, Any]:
     try:
         return tomllib.loads(block)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"its front matter is not valid TOML. {error}.") from None
 
 
@@ -76,7 +78,7 @@ def _yaml(block: str, first_line: int) -> dict[str, Any]:
     try:
         # This loader leaves every value a string, so that one reader judges all dates and flags.
         fields = yaml.load(block.replace("\xa0", " ").expandtabs(2), yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         place = getattr(error, "problem_mark", None)
         where = f" at line {first_line + place.line}" if place else ""
         raise InputError(
