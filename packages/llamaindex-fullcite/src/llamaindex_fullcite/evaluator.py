@@ -81,7 +81,7 @@ class FullCiteEvaluator(BaseEvaluator):
     ) -> EvaluationResult:
         return await asyncio.to_thread(self.evaluate_response, query, response, **labels)
 
-    def evaluate_response(  # type: ignore[override]
+    def evaluate_response(
         self, query: str | None = None, response: Response | None = None, **labels: Any
     ) -> EvaluationResult:
         """The base class passes on only strings, which would lose the quotes and the nodes' ids."""

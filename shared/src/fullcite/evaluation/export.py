@@ -65,8 +65,8 @@ class RowScores:
         row = score.row
         notes = [{"text": s.text, **more} for s, more in zip(row.statements, score.statements, strict=True)]
         stored = {"format_version": FORMAT_VERSION, "line": line, "id": row.id, "question": row.question}
-        stored |= {**score.scores, "statements": notes, "judge_failures": score.failures}
-        print(json.dumps(stored), file=self._file)
+        details = {"statements": notes, "judge_failures": score.failures}
+        print(json.dumps({**stored, **score.scores, **details}), file=self._file)
 
 
 def _cell(value: Any) -> str:

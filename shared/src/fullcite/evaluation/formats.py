@@ -1,5 +1,6 @@
 """Makes a `Row` of a record: FullCite's own result, or CiteEval's, ALCE's or Ragas's."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,8 +17,8 @@ from fullcite.types.errors import InputError
 RowLike = Row | CitedAnswer | Mapping[str, Any]
 
 _ANSWERS = ("pred", "output", "response", "answer")
-_SOURCES = ("passages", "docs", "retrievedcontexts", "contexts", "sources", "documents", "parseddocuments")
-_SOURCES += ("context",)
+_SOURCES: tuple[str, ...] = ("passages", "docs", "retrievedcontexts", "contexts", "sources", "documents")
+_SOURCES += ("parseddocuments", "context")
 _QUESTIONS = ("question", "query", "userinput", "input", "body")
 _TEXTS = ("text", "content", "page_content", "contents")
 _ALCE_INPUT = ("qapairs", "annotations")
@@ -79,7 +80,8 @@ def rows_of_columns(value: Any) -> list[dict[str, Any]]:
 def _fields(item: object) -> dict[str, Any]:
     if not isinstance(item, Mapping):
         raise InputError(f"A row must be an object with an answer and its sources, not {item!r:.60}.")
-    return {plain_key(str(key)): value for key, value in item.items()}
+    # pandas leaves NaN where a row has no value.
+    return {plain_key(str(k)): None if isinstance(v, float) and math.isnan(v) else v for k, v in item.items()}
 
 
 def _is_result(fields: Mapping[str, Any]) -> bool:

@@ -6,12 +6,16 @@ from fullcite.evaluation.overlap import Overlap, character_f1, rouge_l, set_f1, 
 from fullcite.evaluation.polarity import polarity
 from fullcite.evaluation.protocol import Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Reference, Row
-from fullcite.text.words import words
+from fullcite.text.words import squeeze, words
 from fullcite.types.source import Source, Span
 
 Scores = Iterator[tuple[str, float | Ratio]]
 
 _EVIDENCE, _ANSWERS = "Against gold evidence", "Against gold answers"
+_MISSPELT = (
+    "Some gold ids differ from a source's id only in case, spacing or punctuation. They count as other "
+    "documents: spell them the same if they are not."
+)
 
 
 class GoldLabels:
@@ -41,6 +45,7 @@ class GoldLabels:
                 f"hit_at_{depth}": Metric(f"questions with a gold source in the top {depth}", 1, "Retrieval")
                 for depth in self._depths
             },
+            "gold_retrieved": Metric("questions with a gold source at any rank", 1, "Retrieval"),
         }
 
     def judge(self, row: Row) -> Judgement:
@@ -52,7 +57,7 @@ class GoldLabels:
             scores["snippet_f1"] = max(self._snippets(row, wanted) for wanted in gold.evidence)
         if gold.answerable and not gold.doc_ids:
             scores["needless_refusals"] = row.refused
-        return Judgement(scores)
+        return Judgement(scores, warnings=[_MISSPELT] if _has_misspelt_id(row) else [])
 
     def _sources(self, row: Row) -> Scores:
         if not row.gold.doc_ids:
@@ -65,6 +70,7 @@ class GoldLabels:
         # Where retrieval brought no gold source, a refusal is the right answer.
         if places:
             yield "needless_refusals", row.refused
+        yield "gold_retrieved", bool(places)
         for depth in self._depths:
             yield f"hit_at_{depth}", any(place < depth for place in places)
         if len(row.sources) > 2:
@@ -82,6 +88,13 @@ class GoldLabels:
             return character_f1(spans, gold_spans, texts, invented=invented, unreachable=unreachable)
         quotes = list(dict.fromkeys((r.doc_id, r.quote or "") for r in given))
         return snippet_f1(quotes, [(r.doc_id, r.quote or "") for r in wanted], self._overlap)
+
+
+def _has_misspelt_id(row: Row) -> bool:
+    """Ids are compared exactly, since "A1" and "a1" may be two documents. So a near miss is only reported."""
+    relevant = {doc_id for wanted in row.gold.doc_ids for doc_id in wanted}
+    names = {_document(source, relevant) for source in row.sources}
+    return not set(map(squeeze, relevant - names)).isdisjoint(map(squeeze, names - relevant))
 
 
 def _document(source: Source, relevant: set[str]) -> str:

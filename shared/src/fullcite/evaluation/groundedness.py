@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fullcite.evaluation.judges.verifiers import name_of
+from fullcite.evaluation.judges.verifiers import name_of, warm_up
 from fullcite.evaluation.protocol import Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Reference, Row, Statement
 from fullcite.evaluation.support import Support
@@ -86,6 +86,9 @@ class ModelVerifier:
     def __init__(self, model: ChatModel, name: str) -> None:
         self._model = model
         self.name = name
+
+    def warm_up(self) -> None:
+        warm_up(self._model)
 
     def verify(self, checks: Sequence[Check]) -> list[Verdict]:
         request = judge_request(checks, structured="schema" in self._model.info.constraints)

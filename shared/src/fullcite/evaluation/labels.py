@@ -72,6 +72,8 @@ def read_gold(fields: Mapping[str, Any], sources: Sequence[Source]) -> Gold:
     given = {key: value for key, value in fields.items() if key in _KEYS and value not in (None, "", [])}
     if "qapairs" not in given:
         given.pop("annotations", None)  # Outside ALCE the word means other things.
+    if isinstance(quotes := _listed(given.get("evidence")), list) and isinstance(quotes[0], str):
+        given.setdefault("referencecontexts", given.pop("evidence"))
     if not given:
         return Gold()
     try:

@@ -114,5 +114,5 @@ def _cited(row: Row, support: Support, index: int, reference: Reference, with_wo
         name += " does not have these words"
     elif reference.quote is None and len(words) > _EXCERPT and (check := support.check(index, [reference])):
         words = " … ".join(evidence.citation.snippet for evidence in check.evidence)
-        name += ", nearest sentences"
+        name += ", excerpt"
     return Cited(name, words if len(words) <= _EXCERPT else f"{words[:_EXCERPT]}…")

@@ -9,13 +9,14 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple, TextIO
+from typing import IO, Any, NamedTuple, cast
 
 from fullcite.evaluation.formats import is_row, rows_of_columns
 from fullcite.types.errors import InputError
 
 _CHUNK = 1 << 18
 _LONGEST_TOKEN = 12
+_WRAPPERS = ("data", "rows", "results", "samples", "records", "items", "examples", "predictions")
 _SPACE = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _decode = json.JSONDecoder().raw_decode
@@ -29,11 +30,15 @@ class Record(NamedTuple):
     """Why there is no value."""
 
 
-def read_records(file: io.BufferedReader, encoding: str | None = None) -> Iterator[Record]:
+def read_records(file: IO[Any], encoding: str | None = None) -> Iterator[Record]:
     """Objects one after another, an array of them, or an object with such an array, as ALCE writes."""
+    if isinstance(file, io.TextIOBase):
+        yield from _Reader(file, "valid").records()
+        return
+    buffer = io.BufferedReader(cast(io.RawIOBase, file))
     try:
-        encoding = encoding or json.detect_encoding(file.peek(4)[:4])
-        text = io.TextIOWrapper(file, encoding, "surrogateescape")
+        encoding = encoding or json.detect_encoding(buffer.peek(4)[:4])
+        text = io.TextIOWrapper(buffer, encoding, "surrogateescape")
     except LookupError:
         raise InputError(f"There is no text encoding {encoding!r}. Try cp1252, utf-16 or gb18030.") from None
     try:
@@ -41,11 +46,11 @@ def read_records(file: io.BufferedReader, encoding: str | None = None) -> Iterat
     except UnicodeError:
         raise InputError(f"The file is not {encoding} text. Name its encoding with --encoding.") from None
     finally:
-        text.detach()
+        text.detach().detach()  # The file is the caller's to close.
 
 
 class _Reader:
-    def __init__(self, file: TextIO, encoding: str) -> None:
+    def __init__(self, file: io.TextIOBase, encoding: str) -> None:
         self._file, self._encoding = file, encoding
         self._text, self._at = "", 0
         self._counted, self._line = 0, 1
@@ -94,12 +99,15 @@ class _Reader:
 
     def _skip(self, error: Exception, indent: str | None) -> str:
         """Go to the next line that opens a row as this one did. Gives what was wrong."""
-        cause = f"It is not valid JSON: {getattr(error, 'msg', error)!s:.80}".removesuffix(" at")
-        if isinstance(error, json.JSONDecodeError):
-            before = self._text[self._at : error.pos]
-            line, column = self._line + before.count("\n"), len(before) - before.rfind("\n")
-            cause += f" at line {line}" if "\n" in before else f" at character {column} of the row"
         opening = re.compile(rf"\n(?={re.escape(indent or '')}\{{)")
+        cause = "It is not valid JSON: it is nested too deeply, or has too long a number"
+        if isinstance(error, json.JSONDecodeError):
+            before, rest = self._text[self._at : error.pos], self._text[error.pos : error.pos + 80]
+            lines = before.count("\n")
+            place = f"line {self._line + lines}" if lines else f"character {len(before) + 1} of the row"
+            cause = f"It is not valid JSON: {error.msg.removesuffix(' at')} at {place}"
+            if not rest.strip() or "Unterminated" in error.msg or opening.search(before + rest[:2]):
+                cause = "It is not valid JSON: it is cut off, or lacks a closing quote or bracket"
         while not (found := indent is not None and opening.search(self._text, self._at)):
             self._at = max(self._at, len(self._text) - len(indent or "") - 2)
             self._line_here()
@@ -115,8 +123,10 @@ class _Reader:
         start = self._at
         with suppress(ValueError, RecursionError):  # It is reported when the object is read as a row.
             for key in self._members("{"):
-                if self._opens_objects() and (key == "data" or is_row(self._first_item())):
-                    return True
+                if key.lower() in _WRAPPERS and self._opens_objects():
+                    first = self._first_item()
+                    if is_row(first) or "docs" in (first or ()):
+                        return True
         self._at = start
         return False
 

@@ -124,6 +124,8 @@ class Report:
         found = [NO_VERIFIER] if self.setup and self.setup.verifier is None else []
         if "coverage" in self._columns and not any(self._columns["coverage"][::2]):
             found.append("No statement has a citation. Markers such as [1] must be in the answer's text.")
+        if "doc_f1" in self._columns and not any(self._columns.get("gold_retrieved", [])[::2]):
+            found.append("No gold source is among any row's sources. Check that both use the same ids.")
         for judge, count in self.failures.items():
             cause = self.causes[judge]
             found.append(f"The judge {judge} failed on {count} of {len(self)} rows, first with {cause}")

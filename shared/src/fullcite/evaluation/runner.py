@@ -1,17 +1,16 @@
 """Scores a log: reads it a row at a time, samples, keeps a bounded number of rows in flight, and merges."""
 
 import heapq
-import io
 import os
 import random
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from itertools import chain
-from typing import Any, Unpack
+from typing import IO, Any, Unpack, cast
 
 from fullcite.evaluation.checkpoint import Checkpoint
 from fullcite.evaluation.formats import RowLike, as_row, identity
@@ -22,8 +21,8 @@ from fullcite.evaluation.scorer import RowScore, Scorer, ScorerOptions
 from fullcite.types.answer import CitedAnswer
 from fullcite.types.errors import InputError, ModelError
 
-Log = str | os.PathLike[str] | io.BufferedReader | Iterable[RowLike]
-"""A JSON or JSON Lines file ("-" is standard input), or the rows themselves."""
+Log = str | os.PathLike[str] | IO[Any] | Iterable[RowLike]
+"""A JSON or JSON Lines file, by path ("-" is standard input) or open, or the rows themselves."""
 
 _FAILURES_IN_A_ROW = 50
 _AHEAD = 4
@@ -96,24 +95,21 @@ def evaluate(
 
 
 def _records(log: Log, encoding: str | None) -> Generator[Record, None, None]:
-    if isinstance(log, Row | CitedAnswer | Mapping):
-        log = [log]
-    if not isinstance(log, str | os.PathLike | io.BufferedReader):
-        yield from (Record(position, item) for position, item in enumerate(log, 1))
-        return
-    with open_log(log) as file:
-        yield from read_records(file, encoding)
+    if isinstance(log, str | os.PathLike):
+        with nullcontext(sys.stdin.buffer) if os.fspath(log) == "-" else _open(log) as file:
+            yield from read_records(file, encoding)
+    elif hasattr(log, "read"):
+        yield from read_records(cast(IO[Any], log), encoding)
+    else:
+        items = [log] if isinstance(log, Row | CitedAnswer | Mapping) else log
+        yield from (Record(position, item) for position, item in enumerate(items, 1))
 
 
-def open_log(log: str | os.PathLike[str] | io.BufferedReader) -> AbstractContextManager[io.BufferedReader]:
-    if isinstance(log, io.BufferedReader):
-        return nullcontext(log)
-    if os.fspath(log) == "-":
-        return nullcontext(io.BufferedReader(sys.stdin.buffer))  # type: ignore[type-var]
+def _open(path: str | os.PathLike[str]) -> IO[bytes]:
     try:
-        return open(log, "rb")
+        return open(path, "rb")
     except OSError as error:
-        raise InputError(f"Cannot read {log}: {error.strerror}. Give a JSON or JSON Lines file.") from None
+        raise InputError(f"Cannot read {path}: {error.strerror}. Give a JSON or JSON Lines file.") from None
 
 
 class _LabelBook:

@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict, get_args
+from typing import TypedDict, get_args
 
 from fullcite.citer import VerifierLike, resolve_verifier
 from fullcite.evaluation.checkpoint import Checkpoint, fingerprint
@@ -12,7 +12,8 @@ from fullcite.evaluation.formats import RowLike, as_row
 from fullcite.evaluation.gold import GoldLabels
 from fullcite.evaluation.groundedness import PASSING, Groundedness, ModelVerifier
 from fullcite.evaluation.judges import build_judge
-from fullcite.evaluation.judges.verifiers import name_of
+from fullcite.evaluation.judges.asking import model_name
+from fullcite.evaluation.judges.verifiers import name_of, warm_up
 from fullcite.evaluation.overlap import Overlap
 from fullcite.evaluation.protocol import Judge, Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Row
@@ -104,7 +105,7 @@ class Scorer:
         self.model = None if model is None else as_chat_model(model)
         checker = resolve_verifier(verifier, has_model=model is not None)
         if checker == "llm":
-            assert self.model is not None
+            assert model is not None and self.model is not None
             checker = ModelVerifier(self.model, f"llm ({model_name(model)})")
         self._verifier = checker
         self._free: list[Judge] = [Structure(), GoldLabels(overlap, k)]
@@ -113,7 +114,7 @@ class Scorer:
             self._paid.append(Similarity(similarity) if isinstance(similarity, str) else Similarity())
         for judge in [judges] if isinstance(judges, str) else judges:
             self._paid.append(
-                build_judge(judge, verifier=checker, model=self.model) if isinstance(judge, str) else judge
+                build_judge(judge, verifier=checker, model=model) if isinstance(judge, str) else judge
             )
 
         metrics: dict[str, Metric] = {}
@@ -128,9 +129,8 @@ class Scorer:
 
     def warm_up(self) -> None:
         """Load the local models now, so that one that cannot be loaded stops the run before it starts."""
-        for part in (self._verifier, self.model, *self._paid):
-            if load := getattr(part, "warm_up", None):
-                load()
+        for part in (self._verifier, *self._paid):
+            warm_up(part)
 
     def __call__(self, row: RowLike, checkpoint: Checkpoint | None = None) -> RowScore:
         """Raises `InputError` for a row that cannot be read. A judge's error goes in `failures`."""
@@ -172,11 +172,6 @@ class Scorer:
             f"These answers were checked by the verifier that now scores them ({mine}), so groundedness "
             "flatters them. Score them with another verifier too."
         ]
-
-
-def model_name(model: Any) -> str:
-    names = (model, getattr(model, "name", None), getattr(model, "__qualname__", None))
-    return next((name for name in names if isinstance(name, str)), type(model).__name__)
 
 
 def _checked(judgement: Judgement, judge: Judge, row: Row) -> Judgement:

@@ -10,6 +10,8 @@ from fullcite.types.verifier import Check, Evidence
 
 _CONTEXT_CLAIMS = 3
 _OPENING = 1000
+_SHORT = 250
+"""Up to a sentence or two, there is nothing to choose."""
 
 
 class Support:
@@ -47,8 +49,8 @@ class Support:
         )
 
     def _sentences(self, index: int, sources: Sequence[Source]) -> list[Citation]:
-        if not sources:
-            return []
+        if sum(len(source.text) for source in sources) <= _SHORT:
+            return _openings(sources)
         key = tuple(source.id for source in sources)
         if key not in self._grounders:
             self._grounders[key] = Grounder(sources)
@@ -60,7 +62,9 @@ class Support:
             )
             or grounder.rank(statement.text, question=question, preceding=preceding, limit=2)
             # No word is shared, as when the source is in another language.
-            or [
-                Citation.of(s, 0, min(len(s.text), _OPENING), "attributed") for s in sources if s.text.strip()
-            ]
+            or _openings(sources)
         )
+
+
+def _openings(sources: Sequence[Source]) -> list[Citation]:
+    return [Citation.of(s, 0, min(len(s.text), _OPENING), "attributed") for s in sources if s.text.strip()]
