@@ -19,7 +19,8 @@ from benchmarks.common import Row, gold_choices, print_table, read_rows, sources
 from fullcite import grounding
 from fullcite.grounding.attribution import Attribution
 from fullcite.grounding.features import Candidate, additions
-from fullcite.grounding.index import Index, search_keys
+from fullcite.grounding.index import Index
+from fullcite.grounding.keys import search_keys
 from fullcite.grounding.query import Query
 from fullcite.grounding.reranker import Reranker
 from fullcite.grounding.scorer import Network, Scorers
@@ -28,9 +29,8 @@ from fullcite.types.source import Span
 
 FILES = ("clapnq", "quotesum", "spectrum", "wice")
 # Leaving evidence out costs more than the figure shows, as the verifier then rejects a true claim.
-FURTHER_BONUS = 0.4
-CLAUSE_MARGIN = 0.02
-UNFITTED = Scorers(None, None, None)
+FURTHER_BONUS = 0.35
+UNFITTED = Scorers(None, None)
 
 Weights = dict[str, Any]
 
@@ -60,10 +60,10 @@ class Example:
     search: Attribution
     gold: list[set[tuple[str, int]]]
 
-    def f1(self, chosen: Iterable[Candidate], *others: Span) -> float:
+    def f1(self, chosen: Iterable[Candidate]) -> float:
         index = self.search.index
         spans = [Span(index.sources[c.owner].id, *index.spans[c.number]) for c in chosen]
-        cited = characters([*spans, *others])
+        cited = characters(spans)
         return max(2 * len(cited & gold) / (len(cited) + len(gold)) for gold in self.gold)
 
 
@@ -140,7 +140,7 @@ def fit_first(examples: list[Example]) -> Weights:
         odds = np.exp(scores - scores.max())
         return (odds / np.bincount(claim, odds)[claim] * mass - target) / target.sum()
 
-    return train([c.features for _, _, c in found], gradient, 0.015)
+    return train([c.features for _, _, c in found], gradient, 0.03)
 
 
 def fit_further(examples: list[Example]) -> Weights:
@@ -159,33 +159,13 @@ def fit_further(examples: list[Example]) -> Weights:
             chosen.append(options[gains.index(max(gains))])
     change = np.array(changes)
     stake = abs(change) / abs(change).sum()
-    return train(
-        rows, lambda scores: stake * (1 / (1 + np.exp(-scores)) - (change > 0)), 0.015, FURTHER_BONUS
-    )
-
-
-def fit_clause(examples: list[Example]) -> Weights:
-    """How much F1 changes when a sentence is cut down."""
-    rows, changes, shares = [], [], []
-    for example in examples:
-        search, chosen = example.search, example.search.cover()
-        for candidate in chosen:
-            options = search.clauses(candidate, chosen)
-            for option in options:
-                part = spans_of([search.index.cite(candidate.number, 1, option[:2])])
-                rows.append(option.features)
-                changes.append(
-                    example.f1([c for c in chosen if c is not candidate], *part) - example.f1(chosen)
-                )
-                shares.append(example.row["weight"] / len(options) ** 0.5)
-    share, target = np.array(shares) / sum(shares), 3 * np.array(changes)
-    return train(rows, lambda scores: share * (scores - target), 0.015, -3 * CLAUSE_MARGIN)
+    return train(rows, lambda scores: stake * (1 / (1 + np.exp(-scores)) - (change > 0)), 0.04, FURTHER_BONUS)
 
 
 def fit(examples: list[Example], everyone: list[Example]) -> dict[str, Weights]:
     """Fit each scorer on the choices of those before it, and hand them to everyone."""
     weights, scorers = {}, UNFITTED
-    for name, fitter in zip(Scorers._fields, (fit_first, fit_further, fit_clause), strict=True):
+    for name, fitter in zip(Scorers._fields, (fit_first, fit_further), strict=True):
         weights[name] = fitter(examples)
         scorers = scorers._replace(**{name: Network(**weights[name])})
         for example in everyone:

@@ -20,7 +20,7 @@ def sentences(text):
         ("Cars. Ask HR. Bikes. Ask HR.", ["Cars.", "Ask HR.", "Bikes.", "Ask HR."]),
         ("总则。年假为二十五天。", ["总则。", "年假为二十五天。"]),
         ("# Leave\n- 25 days\n- paid\r\n1. Ask first.", ["Leave", "25 days", "paid", "Ask first."]),
-        ("| A. One | B |\n|---|---|\n| x | y |", ["| A. One | B |", "|---|---|", "| x | y |"]),
+        ("| A. One | B |\n|---|---|\n| x | y |", ["| A. One | B |", "| x | y |"]),
         ("The ofﬁce re-\nfunds taxis.\nHome\nContact", ["The ofﬁce re-\nfunds taxis.", "Home", "Contact"]),
         (
             f"{WRAPPED} Keep them.",

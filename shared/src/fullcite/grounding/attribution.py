@@ -1,17 +1,20 @@
 """From a claim to the fewest spans that cover it."""
 
 from collections.abc import Collection
-from functools import reduce
+from functools import cached_property, reduce
 from math import exp, log
 from operator import or_
 
-from fullcite.grounding.clauses import Clause, clauses
-from fullcite.grounding.features import Candidate, Hits, additions
+from fullcite.grounding.clauses import DENIALS, GOVERNING, clause
+from fullcite.grounding.features import Candidate, Hits, additions, sole_match
 from fullcite.grounding.index import Index
+from fullcite.grounding.layout import Lead
 from fullcite.grounding.query import Query
 from fullcite.grounding.reranker import Reranker
 from fullcite.grounding.scorer import Scorers
 from fullcite.text.language import is_english
+from fullcite.text.lexicon import REPLIES, STOP_WORDS
+from fullcite.text.words import is_unspaced
 from fullcite.types.answer import Citation
 
 MOST_SPANS = 6
@@ -29,9 +32,12 @@ class Attribution:
     def __init__(self, index: Index, query: Query, scorers: Scorers, reranker: Reranker | None) -> None:
         self.index, self.query, self.scorers = index, query, scorers
         self._reranker = reranker
-        self._hits = Hits(index, query)
         self._shortlists: dict[frozenset[int] | None, list[Candidate]] = {}
-        self._reranked: dict[int, float] = {}
+        self._reranked: dict[tuple[str, int], float] = {}
+
+    @cached_property
+    def _hits(self) -> Hits:
+        return Hits(self.index, self.query)
 
     def ranking(self, limit: int) -> list[Citation]:
         ranked = self._by_meaning() or [
@@ -45,35 +51,41 @@ class Attribution:
             citations.append(self.index.cite(number, ceiling))
         return citations
 
-    def citations(self, prefer: Collection[str] = ()) -> list[Citation]:
-        index = self.index
+    def citations(self, prefer: Collection[str] = (), strict: bool = False) -> list[Citation]:
+        index, query = self.index, self.query
         preferred = frozenset(owner for owner, source in enumerate(index.sources) if source.id in prefer)
-        if alike := self._by_meaning():
+        sole = sole_match(index, self.query, preferred)
+        if not sole and (alike := self._by_meaning()):
             number, score = max(
                 alike, key=lambda found: found[1] + _CLEARLY_BETTER * (index.owners[found[0]] in preferred)
             )
-            return self._with_headers({number: index.cite(number, score)})
+            return self._in_context({number: index.cite(number, score)}, self.query.own)
 
-        chosen = self.cover()
+        chosen = [sole] if sole else self.cover()
         if preferred and any(candidate.owner not in preferred for candidate in chosen):
             named = self.cover(preferred)
             lacks_number = _keys(chosen) & ~_keys(named) & self.query.numbers
             if named and not lacks_number and self._covered(named) >= self._covered(chosen) - _CLEARLY_BETTER:
                 chosen = named
-        cited = {}
+        if strict and chosen and chosen[0].owner not in preferred and not self._convinces(chosen):
+            return []
+        cited, earlier = {}, 0
         for candidate in chosen:
-            options = self.clauses(candidate, chosen)
-            scores = self.scorers.clause([option.features for option in options]) if options else [0.0]
-            part = options[scores.index(max(scores))][:2] if max(scores) > 0 else None
-            cited[candidate.number] = index.cite(candidate.number, self._covered([candidate]), part)
-        return self._with_headers(cited)
+            number = candidate.number
+            # The others may be cut down too, so a key that they share stays in the first that has it.
+            part = (
+                None if number in index.leads else clause(query, index.sentence(number), candidate, earlier)
+            )
+            cited[number] = index.cite(number, self._covered([candidate]), part)
+            earlier |= candidate.keys
+        return self._in_context(cited, self.query.own & ~_keys(chosen))
 
     def shortlist(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         """The candidates in all sources or in some, with the reranker's opinion among their features."""
         if owners not in self._shortlists:
             candidates = self._hits.describe(self._hits.shortlist(owners))
             if self._reranker and any(map(self._is_plausible, candidates)):
-                scores = self._rerank([candidate.number for candidate in candidates])
+                scores = self._rerank(self.query.on_topic, [candidate.number for candidate in candidates])
                 logits = [log((score + 1e-6) / (1 - score + 1e-6)) for score in scores]
                 for candidate, score, logit in zip(candidates, scores, logits, strict=True):
                     candidate.features.extend([score, logit, logit - max(logits), exp(logit - max(logits))])
@@ -99,13 +111,41 @@ class Attribution:
             return []
         scores = self.scorers.first([candidate.features for candidate in found])
         found = [c for _, c in sorted(zip(scores, found, strict=True), key=lambda s: (-s[0], s[1].number))]
-        if query.refers_back:
-            # Of the sentences that fit equally well, take the one about what the pronoun stands for.
-            subject = (query.earlier | query.asked) & ~query.own
-            equals = [candidate for candidate in found if not found[0].keys & query.wanted & ~candidate.keys]
-            best = max(equals, key=lambda candidate: query.weigh(candidate.context & subject))
-            found.insert(0, found.pop(found.index(best)))
+        keys, first = found[0].keys & query.wanted, found[0].number
+        equals = [
+            c for c in found if c.keys & query.wanted == keys or first in self.index.outline.above(c.number)
+        ]
+        if len(equals) > 1:
+            found.insert(0, found.pop(found.index(max(equals, key=self._fidelity))))
         return found
+
+    def _fidelity(self, candidate: Candidate) -> tuple[float, ...]:
+        """Tells apart sentences with the same keys, by what the scorer is too coarse to see."""
+        query = self.query
+        subject = (query.earlier | query.asked) & ~query.own if query.refers_back else 0
+        return (
+            query.weigh((candidate.keys | candidate.title) & query.wanted),
+            query.weigh(candidate.context & subject),
+            len({*query.words}.intersection(candidate.words) - STOP_WORDS),
+            query.bare or DENIALS.isdisjoint(query.words) == DENIALS.isdisjoint(candidate.words),
+        )
+
+    def _convinces(self, chosen: list[Candidate]) -> bool:
+        """Whether the spans have most of the claim, or so much of it that chance is no explanation."""
+        query, main = self.query, chosen[0]
+        if query.bare and 0 < query.own == main.keys & query.own:
+            return True
+        wanted = (query.bare and query.wanted & ~query.own) or query.own
+        figures = main.keys & query.numbers
+        wanted = wanted if figures else wanted & ~query.units
+        nearby = reduce(or_, [candidate.keys | candidate.title for candidate in chosen], main.context)
+        # Where keys are pairs of characters, one word makes several.
+        enough = 5 if is_unspaced(query.keys[0]) else 3
+        return (
+            2 * (nearby & wanted).bit_count() > wanted.bit_count()
+            or (main.keys & wanted).bit_count() + figures.bit_count() >= enough
+            or self._rerank(query.text, [main.number])[0] >= _RERANKER_SURE
+        )
 
     def cover(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         """The best sentence, then those that add enough to it."""
@@ -114,34 +154,44 @@ class Attribution:
             scores = self.scorers.further(additions(query, options, chosen))
             if max(scores) <= 0:
                 # Whatever the scorer says, a whole statement of the claim does not go without its evidence.
-                gains = [(option.keys & query.own & ~_keys(chosen)).bit_count() for option in options]
+                gains = [(option.keys & self._missing(chosen)).bit_count() for option in options]
                 scores = [gain - max(1, 0.3 * len(c.words)) for gain, c in zip(gains, options, strict=True)]
                 if max(scores) <= 0:
                     break
             chosen.append(options[scores.index(max(scores))])
         for candidate in chosen[::-1]:
             others = [other for other in chosen if other is not candidate]
-            if others and not candidate.keys & query.wanted & ~_keys(others):
+            if others and self._is_redundant(candidate, others):
                 chosen = others
         return chosen
+
+    def _is_redundant(self, candidate: Candidate, others: list[Candidate]) -> bool:
+        query = self.query
+        alone = candidate.keys & query.wanted & ~_keys(others)
+        if (alone & ~query.units).bit_count() > 1 or alone & query.names or not _keys(others) & query.numbers:
+            return not alone
+        # One more word is not worth a sentence about other figures, such as those of another year.
+        return not alone or (not candidate.keys & query.numbers and any(map(str.isdigit, candidate.words)))
 
     def options(self, chosen: list[Candidate], owners: frozenset[int] | None = None) -> list[Candidate]:
         """The sentences that add a key of the claim."""
         query = self.query
-        missing, sources = query.own & ~_keys(chosen), {candidate.owner for candidate in chosen}
+        missing, sources = self._missing(chosen), {candidate.owner for candidate in chosen}
         return [
             candidate
             for candidate in self.shortlist(owners)
             if candidate.keys & missing
+            # A heading speaks only of what stands under it, and is added for that later.
+            if candidate.number not in self.index.outline.above(candidate.number) or len(candidate.words) > 5
             # A single shared word is chance, unless it is in the same source. A lone number always is.
-            if (candidate.keys & query.own).bit_count() > 1
+            if (candidate.keys & query.own & ~(0 if candidate.pairs else query.units)).bit_count() > 1
             or (candidate.owner in sources and candidate.keys & missing & ~query.numbers)
         ]
 
-    def clauses(self, candidate: Candidate, chosen: list[Candidate]) -> list[Clause]:
-        # The others may be cut down too, so a key that they share stays in the first that has it.
-        earlier = _keys(chosen[: chosen.index(candidate)])
-        return clauses(self.query, self.index.sentence(candidate.number), candidate, earlier)
+    def _missing(self, chosen: list[Candidate]) -> int:
+        """The keys worth another span. A unit is not, without its number."""
+        headed = reduce(or_, [candidate.headed for candidate in chosen])
+        return self.query.own & ~(_keys(chosen) | headed | self.query.units)
 
     def _is_plausible(self, candidate: Candidate) -> bool:
         query, keys = self.query, candidate.keys
@@ -168,23 +218,40 @@ class Attribution:
         if best >= 0.4 or (best and self.index.english and is_english(self.query.text)):
             return []
         numbers = self._hits.widest(_WIDE_SEARCH)
-        scored = zip(numbers, self._rerank(numbers), strict=True)
+        scored = zip(numbers, self._rerank(self.query.text, numbers), strict=True)
         return sorted((found for found in scored if found[1] >= _RERANKER_SURE), key=lambda found: -found[1])
 
-    def _rerank(self, numbers: list[int]) -> list[float]:
-        if self._reranker and (new := [number for number in numbers if number not in self._reranked]):
-            scores = self._reranker.score(self.query.text, [self.index.readable(number) for number in new])
-            self._reranked.update(zip(new, scores, strict=True))
-        return [self._reranked[number] for number in numbers]
+    def _rerank(self, text: str, numbers: list[int]) -> list[float]:
+        """All 0 if there is no reranker."""
+        if self._reranker and (new := [number for number in numbers if (text, number) not in self._reranked]):
+            scores = self._reranker.score(text, [self.index.readable(number) for number in new])
+            self._reranked.update({(text, n): score for n, score in zip(new, scores, strict=True)})
+        return [self._reranked.get((text, number), 0.0) for number in numbers]
 
-    def _with_headers(self, cited: dict[int, Citation]) -> list[Citation]:
-        """Add each table row's header. The main evidence's source comes first, and each source in its order."""
-        index = self.index
+    def _in_context(self, cited: dict[int, Citation], missing: int) -> list[Citation]:
+        """Add what the spans need to be read. The main evidence's source comes first, each in its order."""
+        index, query = self.index, self.query
         for number, citation in list(cited.items()):
-            if (header := index.headers.get(number)) is not None:
-                cited.setdefault(header, index.cite(header, citation.score))
+            if (lead := index.leads.get(number)) and self._needs(number, lead):
+                cited[lead.number] = index.cite(lead.number, citation.score)
+            for heading in index.outline.above(number):
+                if keys := missing and query.found_in(index.texts[heading]) & missing:
+                    cited.setdefault(heading, index.cite(heading, citation.score))
+                    missing &= ~keys
         sources = [index.owners[number] for number in cited]
         return [cited[n] for n in sorted(cited, key=lambda n: (sources.index(index.owners[n]), n))]
+
+    def _needs(self, number: int, lead: Lead) -> bool:
+        """A full sentence can do without its lead, unless that limits it or has words of the claim."""
+        index, query = self.index, self.query
+        own, above = index.own_texts[number], index.own_texts[lead.number]
+        return (
+            lead.kind == "header"
+            or index.sentence(number)[-1] not in ".!。！"
+            or not REPLIES.isdisjoint(own.split()[:2])
+            or (lead.kind == "lead-in" and not GOVERNING.isdisjoint(above.split()))
+            or bool(query.found_in(above) & query.wanted & ~query.found_in(own))
+        )
 
 
 def _keys(candidates: list[Candidate]) -> int:

@@ -1,10 +1,8 @@
-"""The parts of a sentence that can be cited without the rest."""
+"""The part of a sentence that can be cited without the rest."""
 
 import re
 from functools import reduce
-from math import log1p
 from operator import or_
-from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
@@ -12,85 +10,61 @@ from fullcite.grounding.features import Candidate
 from fullcite.grounding.query import Query
 from fullcite.text.language import is_english
 from fullcite.text.lexicon import CONDITIONS, HEDGES, NEGATIONS
-from fullcite.text.words import spaced
+from fullcite.text.words import spaced_all
+
+# "t" is what remains of "n't".
+DENIALS = NEGATIONS | {"t", "cannot"}
+GOVERNING = DENIALS | CONDITIONS | HEDGES
 
 _BREAK = re.compile(r"\s?(?:[,;:]\s|\s[-–—]+\s|—|(?<=\))\s(?=\w)|\s(?=\(|and\s|because\s))")
-# "t" is what remains of "n't".
-_GOVERNING = NEGATIONS | CONDITIONS | HEDGES | {"t", "cannot"}
 _CONDITIONAL = {"if", "unless", "except", "provided", "providing", "when", "whenever", "until", "only"}
 _LIMITS_WHAT_FOLLOWS = {"for", "in", "on", "at", "during", "under", "from", "with", "among", "as", "to"}
-_MOST_CLAUSES = 12
 _FEWEST_WORDS = 4
+_MOST_KEPT = 0.65
+"""A cut that keeps more of the sentence is not worth the loss of context."""
+_REPEATED = 0.6
+"""The share of a clause's words that the claim repeats. A paraphrase may rest on more than it shows."""
+_FEWEST_CUT = 10
 
 
-class Clause(NamedTuple):
-    start: int
-    """Within the sentence."""
-    end: int
-    features: list[float]
-
-
-def clauses(query: Query, sentence: str, candidate: Candidate, elsewhere: int) -> list[Clause]:
-    """The runs of clauses that have each of the claim's keys that the sentence has and no other span does."""
+def clause(query: Query, sentence: str, candidate: Candidate, elsewhere: int) -> tuple[int, int] | None:
+    """The shortest run of clauses with all of the sentence's keys but those cited `elsewhere`, if it is safe."""
     words = candidate.words
-    if len(words) < 3 * _FEWEST_WORDS or "|" in sentence:
-        return []
+    in_order = LCSseq.similarity(query.words, words)
+    if len(words) < _FEWEST_WORDS + _FEWEST_CUT or not 2 < in_order <= 0.8 * len(words):
+        return None
     breaks = [found for found in _BREAK.finditer(sentence) if _balanced(sentence[: found.start()])]
-    if not 0 < len(breaks) < _MOST_CLAUSES:
-        return []
+    if not breaks or "|" in sentence:
+        return None
     starts = [0, *(found.end() for found in breaks)]
     ends = [*(found.start() for found in breaks), len(sentence)]
-    texts = [f" {spaced(sentence[start:end])} " for start, end in zip(starts, ends, strict=True)]
-    parts, keys = [text.split() for text in texts], [query.found_in(text) for text in texts]
+    texts = spaced_all([sentence[start:end] for start, end in zip(starts, ends, strict=True)])
+    parts = [text.split() for text in texts]
+    keys = [query.found_in(text, candidate.keys & query.wanted) for text in texts]
     needed = candidate.keys & query.wanted & ~elsewhere
-    in_order = LCSseq.similarity(query.words, words)
+    governs = [not GOVERNING.isdisjoint(part) for part in parts]
 
-    governs = [not _GOVERNING.isdisjoint(part) for part in parts]
+    # "For managers, leave is 30 days" must not lose its opening.
+    leads_on = [
+        governs[n] or not _LIMITS_WHAT_FOLLOWS.isdisjoint(part[:1]) or sentence[ends[n] :][:2].strip() == ":"
+        for n, part in enumerate(parts)
+    ]
+    limits = [n for n, part in enumerate(parts) if governs[n] or part[:1] == ["for"]]
     # A condition may run on to the end of its sentence.
-    conditional = not _CONDITIONAL.isdisjoint(words)
+    earliest_end = max(limits, default=0) + 1 if _CONDITIONAL.isdisjoint(words) else len(parts)
 
-    found = []
-    for first in range(len(parts)):
-        # "For managers, leave is 30 days" must not lose its opening.
-        if first and (governs[first - 1] or not _LIMITS_WHAT_FOLLOWS.isdisjoint(parts[first - 1][:1])):
-            break
-        if first and sentence[ends[first - 1] : starts[first]].strip() == ":":
-            break
-        for last in range(len(parts), first, -1):
-            kept, cut = reduce(or_, keys[first:last]), last < len(parts)
-            if needed & ~kept or not kept & query.wanted:
+    runs = []
+    for first in range([*leads_on[:-1], True].index(True) + 1):
+        for last in range(max(first + 1, earliest_end), len(parts) + 1):
+            kept, size = reduce(or_, keys[first:last]), sum(map(len, parts[first:last]))
+            if size > min(_MOST_KEPT * len(words), in_order / _REPEATED, len(words) - _FEWEST_CUT):
                 break
-            if cut and (conditional or governs[last] or parts[last][:1] == ["for"]):
-                break
-            run = [word for part in parts[first:last] for word in part]
-            if min(len(run), len(words) - len(run)) < _FEWEST_WORDS:
-                continue
-            shared, lost = LCSseq.similarity(query.words, run), candidate.keys & ~kept
-            features = [
-                len(run) / len(words),
-                log1p(len(run)),
-                log1p(sum(map(len, parts[:first]))),
-                log1p(sum(map(len, parts[last:]))),
-                shared / len(run),
-                shared / (len(query.words) + 1),
-                log1p(max(in_order - shared, 0)),
-                (kept & query.own).bit_count() / len(run),
-                candidate.pairs.bit_count() / len(run),
-                candidate.pairs.bit_count() / (len(query.pairs) + 1),
-                query.share(kept, query.own),
-                query.share(kept | elsewhere, query.own),
-                query.share(lost, query.own),
-                query.share(lost, query.asked & ~query.own),
-                query.share(query.asked, query.own),
-                log1p(query.own.bit_count()),
-                float(bool(elsewhere)),
-                float(cut and run[-1] in query.words),
-                float(cut and run[-1:] == query.words[-1:]),
-                float(cut and sentence[ends[last - 1]] == " "),
-            ]
-            found.append(Clause(starts[first], ends[last - 1], features))
+            if kept and not needed & ~kept and size >= _FEWEST_WORDS:
+                run = [word for part in parts[first:last] for word in part]
+                if LCSseq.similarity(query.words, run) >= _REPEATED * size:
+                    runs.append((size, starts[first], ends[last - 1]))
     # The words that govern a clause are only known for English.
-    return found if found and is_english(sentence) else []
+    return min(runs)[1:] if runs and is_english(sentence) else None
 
 
 def _balanced(text: str) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import LCSseq
 
 from fullcite.grounding.index import Index
+from fullcite.grounding.keys import has_key
 from fullcite.grounding.query import Query
 from fullcite.text.lexicon import PRONOUNS
 
@@ -24,7 +25,9 @@ class Candidate(NamedTuple):
     pairs: int
     """The claim's pairs of neighbouring words that it has, as a bit mask."""
     title: int
-    """The keys in its source's title."""
+    """The keys in its source's title and in the headings above it."""
+    headed: int
+    """The keys in those headings."""
     context: int
     """The keys in the sentence, the one before it or the title."""
     features: list[float]
@@ -37,27 +40,41 @@ class Hits:
         self.index, self.query = index, query
         self.sentences: dict[int, int] = defaultdict(int)
         self._scores: dict[int, float] = defaultdict(float)
-        for place, (key, weight) in enumerate(zip(query.keys, query.weights, strict=True)):
-            bit = 1 << place
-            weight *= 1 if bit & query.wanted else 0.3
-            for number in index.containing(key):
+        self.sources: dict[int, int] = defaultdict(int)
+        topics: dict[int, float] = defaultdict(float)
+        for place, key in enumerate(query.keys):
+            bit, numbers = 1 << place, index.containing(key)
+            weight = query.weigh(bit) * (1 if bit & query.wanted else 0.3)
+            for number in numbers:
                 self.sentences[number] |= bit
                 self._scores[number] += weight
-        self.sources: dict[int, int] = defaultdict(int)
-        for number, keys in self.sentences.items():
-            self.sources[index.owners[number]] |= keys
+            for owner, often in index.frequencies(key):
+                self.sources[owner] |= bit
+                topics[owner] += often * (2 if bit & query.asked else 1)
+        best = max(topics.values(), default=1)
+        self.topics = {owner: topic / best for owner, topic in topics.items()}
+        """How much each source is about the claim and the question; 1 for the one that is most."""
+        for number in self._scores.keys() & index.leads.keys():
+            # A row or an item that is found only by its header or lead-in is about something else.
+            own = query.found_in(index.own_texts[number]) & query.wanted & ~query.units
+            if not own and index.leads[number].kind != "question":
+                del self._scores[number]
 
     def shortlist(self, owners: Collection[int] | None = None, size: int = SHORTLIST) -> list[int]:
         """The sentences that match best, and those that best fill the gaps of the first."""
         index, query = self.index, self.query
-        scores = {
-            number: score / (1 + len(index.texts[number]) / 2000)
-            + 0.3 * query.weigh(self.sources[owner] & query.wanted)
-            for number, score in self._scores.items()
-            for owner in [index.owners[number]]
+        bonus = {
+            owner: 0.3 * query.weigh(keys & query.wanted) + 4 * self.topics[owner]
+            for owner, keys in self.sources.items()
             if owners is None or owner in owners
         }
-        ranked = heapq.nlargest(5 * size, scores, key=scores.__getitem__)
+        texts, owner_of = index.texts, index.owners
+        scores = {
+            number: score / (1 + len(texts[number]) / 2000) + bonus[owner_of[number]]
+            for number, score in self._scores.items()
+            if owner_of[number] in bonus
+        }
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)[: 5 * size]
         if len(ranked) <= size:
             return ranked
         chosen, rest = ranked[: size - 3], ranked[size - 3 :]
@@ -84,14 +101,16 @@ class Hits:
         on_topic = {
             owner: share(self.sources.get(owner, 0) | title, query.asked) for owner, title in titles.items()
         }
-        best_source = max(in_source.values(), default=0)
+        best_source, best_topic = max(in_source.values(), default=0), max(on_topic.values(), default=0)
         best = max((share(found.get(number, 0), wanted) for number in numbers), default=0)
         candidates = []
         for number in numbers:
             owner, keys = index.owners[number], found.get(number, 0)
-            words = index.texts[number].split()
-            text = f" {' '.join(words)} "
-            pairs = sum([1 << place for place, pair in enumerate(query.pairs) if pair in text])
+            words, pairs = _words_and_pairs(index, query, number)
+            headed, last = 0, index.sentence(number)[-1]
+            for heading in index.outline.above(number):
+                headed |= found.get(heading, 0) if heading != number else 0
+            title = titles[owner] | headed
             in_order = LCSseq.similarity(query.words, words)
             place = number - index.firsts[owner]
             before = found.get(number - 1, 0) if place else 0
@@ -100,8 +119,8 @@ class Hits:
             features = [
                 covered,
                 covered - best,
-                share(keys | titles[owner], wanted),
-                share(keys, wanted & ~titles[owner]),
+                share(keys | title, wanted),
+                share(keys, wanted & ~title),
                 share(keys, query.own & ~query.asked),
                 share(keys, query.numbers),
                 share(keys, query.names),
@@ -116,18 +135,44 @@ class Hits:
                 log1p(wanted.bit_count()),
                 in_source[owner],
                 in_source[owner] - best_source,
-                share(titles[owner], wanted | query.asked),
+                share(title, wanted | query.asked),
                 share(before, wanted),
                 share(before & ~keys, wanted | query.asked | query.earlier),
                 share(after, wanted),
                 1 / (1 + place),
                 float(not PRONOUNS.isdisjoint(words[:2])),
-                float(index.sentence(number)[-1].isalnum() or index.sentence(number)[-1] in "?？"),
-                on_topic[owner] - max(on_topic.values()),
+                float(last.isalnum() or last in "?？"),
+                on_topic[owner] - best_topic,
+                self.topics.get(owner, 0),
+                max(len(words) / 50 - 1, 0),
             ]
-            context = keys | before | titles[owner]
-            candidates.append(Candidate(number, owner, words, keys, pairs, titles[owner], context, features))
+            context = keys | before | title
+            candidates.append(Candidate(number, owner, words, keys, pairs, title, headed, context, features))
         return candidates
+
+
+def sole_match(index: Index, query: Query, owners: Collection[int]) -> Candidate | None:
+    """The one sentence that has all of a claim's keys, if there is just one. It needs no scoring.
+
+    Of several, it is the one in the sources `owners`.
+    """
+    keys = query.keys[: query.wanted.bit_length()]
+    if query.own.bit_count() < 3:
+        return None
+    numbers = index.containing(max(keys, key=len))
+    for key in keys:
+        numbers = [number for number in numbers if has_key(index.texts[number], key)]
+    numbers = [number for number in numbers if index.owners[number] in owners] or numbers
+    if len(numbers) != 1:
+        return None
+    words, pairs = _words_and_pairs(index, query, numbers[0])
+    return Candidate(numbers[0], index.owners[numbers[0]], words, query.wanted, pairs, 0, 0, query.wanted, [])
+
+
+def _words_and_pairs(index: Index, query: Query, number: int) -> tuple[list[str], int]:
+    words = index.texts[number].split()
+    text = f" {' '.join(words)} "
+    return words, sum([1 << place for place, pair in enumerate(query.pairs) if pair in text])
 
 
 def additions(

@@ -6,7 +6,8 @@ from threading import Lock
 from fullcite.grounding.aligner import Rule, align_quote
 from fullcite.grounding.attribution import Attribution
 from fullcite.grounding.document import Document
-from fullcite.grounding.index import Index, search_keys
+from fullcite.grounding.index import Index
+from fullcite.grounding.keys import search_keys
 from fullcite.grounding.query import Query
 from fullcite.grounding.reranker import Reranker
 from fullcite.grounding.scorer import fitted_scorers
@@ -53,13 +54,15 @@ class Grounder:
         preceding: Sequence[str] = (),
         lead_in: str = "",
         prefer: Collection[str] = (),
+        strict: bool = False,
     ) -> list[Citation]:
         """The fewest spans that cover a claim; none if no source speaks of it.
 
         The spans may contradict the claim: judging them is the verifier's job. The sources in `prefer` win
-        unless others cover the claim clearly better.
+        unless others cover the claim clearly better. `strict` is for when no model will judge: it asks for
+        more in common, at the price of missing some paraphrases.
         """
-        return self._attribution(claim, question, preceding, lead_in).citations(prefer)
+        return self._attribution(claim, question, preceding, lead_in).citations(prefer, strict)
 
     def rank(
         self, claim: str, *, question: str | None = None, preceding: Sequence[str] = (), limit: int = 4

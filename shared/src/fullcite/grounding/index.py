@@ -1,34 +1,20 @@
 """The sentences of a request's sources, searchable by word."""
 
 import math
-import re
-from collections.abc import Container, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
+from fullcite.grounding.keys import search_keys, spellings
+from fullcite.grounding.layout import Lead, Outline, find_leads
 from fullcite.text.language import is_english
+from fullcite.text.records import find_tables
 from fullcite.text.sentences import split_sentences
-from fullcite.text.words import blank_markup, content_words, is_unspaced, root, spaced
+from fullcite.text.words import blank_markup, spaced_all
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source
 
-_TABLE_RULE = re.compile(r"\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?")
-_ARABIC_PREFIX = re.compile(r"^(?:[وفبك]?ال|لل|و)(?=...)")
-
-
-def search_keys(text: str, skip: Container[str] = ()) -> list[str]:
-    """For each distinct content word, what a sentence's `spaced` text contains if it has a form of it."""
-    return list(dict.fromkeys([_key(word) for word in content_words(text) if word not in skip]))
-
-
-def _key(word: str) -> str:
-    # Matching on the start of a word stands in for stemming, in any language and with no work on the sources.
-    if word.isascii():
-        start = root(word)[:6]
-        return f" {word} " if len(word) < 3 or not word.isalpha() else f" {start}"
-    if is_unspaced(word):
-        return "  ".join(word)
-    if "\u0600" <= word[0] <= "\u06ff":
-        return _ARABIC_PREFIX.sub("", word)[:4]
-    return f" {word[: min(max(len(word) - 2, 3), 6)]}"
+_MOST_REMEMBERED = 4096
 
 
 class Index:
@@ -39,22 +25,34 @@ class Index:
         self.owners: list[int] = []
         """The position of each sentence's source."""
         self.spans: list[tuple[int, int]] = []
-        self.texts: list[str] = []
-        """The words to search. A table row has those of its header, too."""
-        self.headers: dict[int, int] = {}
-        """From a table row to its header row."""
         self.firsts: list[int] = []
         """The first sentence of each source."""
-        self.titles = [f" {spaced(source.title or '')} {spaced(source.section or '')} " for source in sources]
-        self._postings: dict[str, list[int]] = {}
+        self.leads: dict[int, Lead] = {}
+        self.outline = Outline()
+        self.titles = spaced_all([" ".join(filter(None, (one.title, one.section))) for one in sources])
+        self.texts: list[str] = []
+        """The words to search. A sentence has those of its lead, too."""
         for owner, source in enumerate(sources):
-            text, spans = source.text, split_sentences(source.text)
-            self.firsts.append(len(self.spans))
+            text, first = source.text, len(self.spans)
+            tables = find_tables(text)
+            spans = split_sentences(text, tables)
+            self.firsts.append(first)
             self.owners += [owner] * len(spans)
             self.spans += spans
-            self.texts += [f" {spaced(text[start:end])} " for start, end in spans]
-            if "|" in text:
-                self._link_tables(self.firsts[-1])
+            self.texts += spaced_all([text[start:end] for start, end in spans])
+            self.leads |= find_leads(text, spans, tables, first)
+            self.outline.add(text, spans, first)
+        self.own_texts = {n: self.texts[n] for item, lead in self.leads.items() for n in (item, lead.number)}
+        """The words of the sentences that lead or are led, each by itself."""
+        for number, lead in self.leads.items():
+            self.texts[number] = self.own_texts[lead.number] + self.own_texts[number]
+        for lead in self.leads.values():
+            if lead.kind != "lead-in":
+                self.texts[lead.number] = ""  # A header or a question asserts nothing.
+        self._joined = "\n".join(self.texts)
+        self._ends = list(accumulate([len(text) + 1 for text in self.texts]))
+        self._postings: dict[str, list[int]] = {}
+        self._keys: dict[str, list[str]] = {"": []}
 
     def sentence(self, number: int) -> str:
         start, end = self.spans[number]
@@ -62,8 +60,8 @@ class Index:
 
     def readable(self, number: int) -> str:
         """A sentence as a model should read it."""
-        header = f"{self.sentence(self.headers[number])} " if number in self.headers else ""
-        return blank_markup(header + self.sentence(number))
+        lead = f"{self.sentence(self.leads[number].number)} " if number in self.leads else ""
+        return blank_markup(lead + self.sentence(number))
 
     @property
     def english(self) -> bool:
@@ -76,42 +74,44 @@ class Index:
             start, end = start + part[0], start + part[1]
         return Citation.of(self.sources[self.owners[number]], start, end, "attributed", min(score, 1.0))
 
+    def keys(self, text: str) -> list[str]:
+        """`search_keys`, remembered: the question comes with every claim, and each claim with the next."""
+        found = self._keys.get(text)
+        if found is None:
+            if len(self._keys) > 64:
+                self._keys.clear()
+            found = self._keys[text] = search_keys(text)
+        return found
+
     def containing(self, key: str) -> list[int]:
         """The sentences that have a key. A scan is far cheaper than indexing words that nobody asks for."""
         found = self._postings.get(key)
         if found is None:
-            if len(self._postings) > 4096:
+            found, ends, find = [], self._ends, self._joined.find
+            forms = spellings(key)
+            for start, ending in forms:
+                at = find(start)
+                while at >= 0:
+                    if ending and not ending.match(self._joined, at + len(start)):
+                        at = find(start, at + 1)
+                    else:
+                        found.append(bisect_right(ends, at))
+                        at = find(start, ends[found[-1]])
+            if len(self._postings) > _MOST_REMEMBERED:
                 self._postings.clear()
-            texts = self.texts
-            found = [number for number, text in enumerate(texts) if key in text]
-            if len(key) == 4 and key.isascii() and key[-1] != " ":
-                # Three letters start too many other words: "car" finds "cars", but not "career".
-                forms = [
-                    f"{key}{end} " for end in ("", "s", "d", "ed", "ing", f"{key[-1]}ed", f"{key[-1]}ing")
-                ]
-                found = [number for number in found if any(map(texts[number].__contains__, forms))]
-            self._postings[key] = found
+            found = self._postings[key] = sorted(set(found)) if len(forms) > 1 else found
         return found
+
+    def frequencies(self, key: str) -> list[tuple[int, float]]:
+        """Each source that has a key, and how telling that is: the key is frequent there, and rare elsewhere."""
+        numbers, counts, at = self.containing(key), [], 0
+        while at < len(numbers):
+            owner = self.owners[numbers[at]]
+            start, at = at, bisect_right(numbers, owner, at, key=self.owners.__getitem__)
+            counts.append((owner, at - start))
+        rarity = math.log((len(self.sources) + 1) / (len(counts) or 1))
+        return [(owner, rarity * count / (count + 1.5)) for owner, count in counts]
 
     def weight(self, key: str) -> float:
         """Rare keys weigh more."""
         return math.log((len(self.texts) + 8) / (max(len(self.containing(key)), 1) + 0.5))
-
-    def _link_tables(self, first: int) -> None:
-        header = None
-        for number in range(first + 1, len(self.spans)):
-            row = self.sentence(number)
-            if "|" not in row:
-                header = None
-            elif _TABLE_RULE.fullmatch(row):
-                self.headers.pop(number - 1, None)
-                header = number - 1
-            elif header is not None:
-                self.headers[number] = header
-        for number in range(first, len(self.spans)):
-            if number in self.headers:
-                self.texts[number] = f" {spaced(self.readable(number))} "
-        for header in {
-            self.headers[number] for number in range(first, len(self.spans)) if number in self.headers
-        }:
-            self.texts[header] = ""

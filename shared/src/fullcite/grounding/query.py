@@ -1,14 +1,17 @@
 """What to look for, given a claim and the words around it."""
 
-import re
+from collections.abc import Iterable
 from itertools import pairwise
 
-from fullcite.grounding.index import Index, search_keys
-from fullcite.text.lexicon import NUMBER_WORDS, PRONOUNS, REPLIES, SCALES, UNITS
-from fullcite.text.words import blank_markup, content_words, words
+from fullcite.grounding.index import Index
+from fullcite.grounding.keys import has_key, is_number, name_keys, search_keys
+from fullcite.text.lexicon import NUMBER_WORDS, PRONOUNS, SCALES, UNITS
+from fullcite.text.words import blank_markup, words
 
-_AMOUNT_WORDS = {*NUMBER_WORDS, *SCALES, *UNITS}
-_CAPITALISED = re.compile(r"(?<=\s)[^\W\da-z_]\w+")
+_AMOUNT_KEYS = frozenset(
+    search_keys(" ".join(word for word in (*NUMBER_WORDS, *SCALES, *UNITS) if word < "{"))
+)
+_MOST_KEYS = 300
 
 
 class Query:
@@ -17,51 +20,63 @@ class Query:
     def __init__(
         self, index: Index, claim: str, question: str | None, previous: str = "", lead_in: str = ""
     ) -> None:
+        self._index = index
         self.words = words(claim)
         self.pairs = [f" {left} {right} " for left, right in pairwise(self.words[:200])]
-        content = [word for word in content_words(claim) if word not in REPLIES]
-        own = search_keys(claim, skip=REPLIES)
-        asked, led = search_keys(question or ""), search_keys(lead_in)
-        earlier = search_keys(previous)
+        own, names = index.keys(claim)[:_MOST_KEYS], name_keys(claim)[:_MOST_KEYS]
+        asked, led, earlier = [index.keys(text)[:_MOST_KEYS] for text in (question or "", lead_in, previous)]
 
-        amount = all(word.isdigit() or word in _AMOUNT_WORDS for word in content)
-        self.bare = amount or (len(self.words) <= 4 and bool(question) and claim.istitle())
+        short = len(self.words) <= 4
+        amount = all(key in _AMOUNT_KEYS or is_number(key) for key in own)
+        self.bare = amount or (short and bool(question) and claim.istitle())
         """It is no statement by itself: "Yes.", "308", "Paris" or "That is five weeks."."""
         self.refers_back = not PRONOUNS.isdisjoint(self.words[:3])
         borrowed = led
-        if not led and (self.bare or len(own) <= 2 or len(self.words) <= 4):
+        if not led and (self.bare or len(own) <= 2 or short):
             borrowed = earlier if earlier and (self.refers_back or not asked) else asked
-        self.text = blank_markup(claim)
-        """The claim, with the words that it leans on, for a reranker."""
-        if borrowed:
-            self.text = f"{lead_in or (previous if borrowed is earlier else question)} {self.text}"
+        leaned_on = lead_in if led else previous if borrowed is earlier else ""
+        self.text = " ".join(filter(None, (leaned_on, blank_markup(claim))))
+        """The claim, with the words that it leans on."""
+        self.on_topic = f"{question} {self.text}" if question else self.text
+        """With the question, a reranker ranks better, but it also finds evidence for claims that have none."""
+        if borrowed is asked:
+            self.text = self.on_topic
 
+        own += [key for key in names if key[-1] == " " and key[1:-1].isalpha()]
         self.keys = list(dict.fromkeys([*own, *borrowed, *asked, *earlier]))
         self._bits = {key: 1 << place for place, key in enumerate(self.keys)}
-        self.weights = [index.weight(key) for key in self.keys]
         self.own, self.asked, self.earlier = self._mask(own), self._mask(asked), self._mask(earlier)
         self.wanted = self.own | self._mask(borrowed)
         """What the evidence should cover."""
-        self.numbers = self._mask([key for key in own if key.strip().isdigit()])
-        self.names = self._mask(search_keys(" ".join(_CAPITALISED.findall(claim)))) & self.own
+        self.numbers = self._mask([key for key in own if is_number(key)])
+        self.units = self._mask([key for key in self.keys if key in _AMOUNT_KEYS and not is_number(key)])
+        self.names = self._mask(names) & self.own
         self._weighed = {0: 0.0}
 
-    def _mask(self, keys: list[str]) -> int:
-        return sum([self._bits.get(key, 0) for key in keys])
+    def _mask(self, keys: Iterable[str]) -> int:
+        mask, bits = 0, self._bits
+        for key in keys:
+            mask |= bits.get(key, 0)
+        return mask
 
-    def found_in(self, text: str) -> int:
+    def found_in(self, text: str, among: int = -1) -> int:
         """The keys that a `spaced` text has."""
-        return sum([bit for key, bit in self._bits.items() if key in text])
+        if len(text) < 3:
+            return 0
+        keys = [key for key, bit in self._bits.items() if bit & among and (key in text or key[-1] == " ")]
+        return self._mask([key for key in keys if has_key(text, key)])
 
     def weigh(self, keys: int) -> float:
         weight = self._weighed.get(keys)
         if weight is None:
-            weight, rest = 0.0, keys
+            weighed, weight, rest = self._weighed, 0.0, keys
             while rest:
-                place = rest.bit_length() - 1
-                weight += self.weights[place]
-                rest ^= 1 << place
-            self._weighed[keys] = weight
+                bit = rest & -rest
+                if bit not in weighed:
+                    weighed[bit] = self._index.weight(self.keys[bit.bit_length() - 1])
+                weight += weighed[bit]
+                rest ^= bit
+            weighed[keys] = weight
         return weight
 
     def share(self, found: int, of: int) -> float:
@@ -69,4 +84,6 @@ class Query:
         found &= of
         if not found:
             return 0.0
+        if found == of:
+            return 1.0
         return (self._weighed.get(found) or self.weigh(found)) / (self._weighed.get(of) or self.weigh(of))

@@ -34,8 +34,6 @@ class Scorers(NamedTuple):
     """Ranks sentences as the main evidence."""
     further: Network
     """Positive if a sentence is worth adding to those chosen."""
-    clause: Network
-    """Positive if a part of a sentence is a better citation than the whole."""
 
 
 @cache

@@ -138,4 +138,16 @@ STOP_WORDS = PRONOUNS | _set("""
     кто где когда какои какая какое какие сколько ли
     في من على الى عن مع ان ما ماذا هو هي هذا هذه التي الذي كان كانت او و كم متى اين هل
     的 了 是 在 和 也 之 什么 哪些 哪个 多少 の は を に が
+    का की के को में से पर है हैं था थी थे और या यह वह ने भी एक लिए
 """)
+
+FOREIGN_STOP_WORDS = _set("""
+    die ich du wir ihr hat haben hatte war waren kann dass um uber vom bis noch nur man sein seine ihre diese
+    il ils elle elles nous vous ce cette ces qu ont ete pour par avec son sa ses ou
+    al lo su sus para es fue ha han como mas este esta unos unas
+    di da della dello delle dei degli nel nella alla alle ai che sono gli uno hanno
+    os um uma em na nas nos ao dos sao foi com tem
+    het een van zijn voor op te dat met aan er bij wordt heeft naar
+    och ar att pa av det og til har som ett jest sie ze bir ve icin ile bu yang dan untuk dengan adalah dari
+""")
+"""Stop words only in a text that is not English, where "die", "son" and "van" mean something."""

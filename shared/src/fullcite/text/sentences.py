@@ -1,88 +1,96 @@
 """Splits the text of a source into sentences. Answers are split by `scanner.py`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from sentencex import segment
-
+from fullcite.text.boundaries import CLOSERS, STOPS, WIDE_STOPS, ends_sentence
 from fullcite.text.lexicon import STOP_WORDS
+from fullcite.text.records import Table, find_tables
 from fullcite.text.words import compiled, is_unspaced
 
 LONGEST = 700
 """A longer run of text is cut up, as it would be useless as a citation."""
 
-_WINDOW = 2 * LONGEST
 _BLOCK_START = re.compile(r"(?:[-*+•▪◦>]\s|#{1,6}\s|\||```|\(?(?:\d{1,3}|[a-z])[.)]\s)")
-_LIST_MARKER = re.compile(r"(?:[-*+•▪◦>]|#{1,6}|\d{1,3}[.)])\s+")
-_INNER_STOP = re.compile(r"[.!?](?!\Z)")
-_UNPRINTABLE = re.compile(r"[^\S ]|[\ud800-\udfff]")
-_AFTER_ACRONYM = re.compile(r"\. (?=[A-Z][a-z])(?<=[A-Z]{2}\. )(?<![DM]R\. )(?<!ST\. )")
-"""In "Ask HR. Then wait.", sentencex would take "HR." for "hr.", the hour."""
+_OPENING = re.compile(r"\s*+(?:(?:[-*+•▪◦>]|#{1,6}|\d{1,3}[.)])\s++(?=\S))?")
+_STOP = re.compile(
+    rf"[{STOPS}{WIDE_STOPS}](?:"
+    r"(?:(?<=[a-z]{5}\.)|(?<=\d{3}\.)|(?<=[ )]\.))(?P<sure>) (?=[A-Z])"
+    r"|(?<=[a-z\d]{3}\.)(?P<unspaced>)(?=[A-Z][a-z]+,?\s[a-z])"
+    rf"|(?<=[{WIDE_STOPS}])(?![{WIDE_STOPS}])[”’」』）)*]{{0,4}}(?P<wide>)\s*+"
+    rf"|(?P<closers>[{re.escape(CLOSERS)}]{{0,4}})(?: '')?(?:\[\d{{1,3}}\]){{0,9}}(?P<doubtful>)\s++(?=\S))"
+)
+_NEXT_WORD = re.compile(r"\w{1,12}|.")
+_INLINE_NUMBER = re.compile(r"(?:^|: )\d\d?\.\Z")
+_LETTER = re.compile(r"[^\W_]")
+_WRAPPERS = re.compile(r"</?t(?:able|head|body|foot)\b[^<>]{0,500}>")
 _FULL_STOPS = ".!?:。！？：؟।"
 _CUTS = (r"[.!?。！？]\s", r"[;:；]\s?", r"[,，、]\s?(?!\d)", r"\s")
 
 
-def split_sentences(text: str) -> list[tuple[int, int]]:
+def split_sentences(text: str, tables: Sequence[Table] | None = None) -> list[tuple[int, int]]:
     """The offsets of each sentence, heading, list item and table row, without bullets or outer spaces."""
     spans: list[tuple[int, int]] = []
-    for start, end in _blocks(text) if "\n" in text else [(0, len(text))]:
-        block = text[start:end].lstrip()
-        if marker := _LIST_MARKER.match(block):
-            block = block[marker.end() :]
-        start = end - len(block)
-        undivided = block[:1] == "|" or (block.isascii() and not _INNER_STOP.search(block))
-        for piece in (block,) if undivided else _segment(_stand_in(block)):
-            end = start + len(piece)
-            if end - start > LONGEST:
-                spans += _cut(text, start, end)
-            elif trimmed := piece.lstrip():
-                start = end - len(trimmed)
-                spans.append((start, start + len(trimmed.rstrip())))
-            start = end
+    at = 0
+    for table in find_tables(text) if tables is None else tables:
+        if _has_words(text[at : table.rows[0][0]]):
+            spans += _prose(text, at, table.rows[0][0])
+        spans += [piece for row in table.rows for piece in _cut(text, *row)]
+        at = table.rows[-1][1]
+    if not at or _has_words(text[at:]):
+        spans += _prose(text, at, len(text))
     return spans
 
 
-def _stand_in(block: str) -> str:
-    """Text of the same length that sentencex reads correctly."""
-    if not block.isprintable():
-        # It panics on some wide spaces, and cannot be passed lone surrogates.
-        block = _UNPRINTABLE.sub(" ", block)
-    return _AFTER_ACRONYM.sub("! ", block)
+def _has_words(between_tables: str) -> bool:
+    return _LETTER.search(_WRAPPERS.sub("", between_tables)) is not None
 
 
-def _segment(block: str) -> list[str]:
-    """Pieces that add up to the block. sentencex takes quadratic time on Chinese, so it gets windows."""
-    pieces: list[str] = []
-    at = 0
-    while at < len(block):
-        found: list[str] = segment("en", block[at : at + _WINDOW])
-        if at + _WINDOW < len(block):
-            if len(found) > 1:
-                found.pop()
-            else:
-                found = [block[at : _last_cut(block, at, at + LONGEST)]]
-        pieces += found
-        at += sum(map(len, found)) or _WINDOW
-    return pieces
+def _prose(text: str, first: int, last: int) -> list[tuple[int, int]]:
+    spans = []
+    for start, end in _blocks(text[first:last], first):
+        if text[start] <= "?" or not text[start].isalpha():
+            start = opening.end() if (opening := _OPENING.match(text, start, end)) else start
+        while end > start and text[end - 1].isspace():
+            end -= 1
+        for stop in _STOP.finditer(text, start, end) if text[start:end][:1] != "|" else ():
+            if stop.lastgroup != "doubtful" or _ends(text, start, stop):
+                spans.append((start, stop.end(stop.lastindex or 0)))
+                start = stop.end()
+        if start < end:
+            spans.append((start, end))
+    if last - first > LONGEST and any([end - start > LONGEST for start, end in spans]):
+        return [piece for span in spans for piece in _cut(text, *span)]
+    return spans
 
 
-def _blocks(text: str) -> list[tuple[int, int]]:
+def _ends(text: str, start: int, stop: re.Match[str]) -> bool:
+    end = stop.end("closers")
+    before = " ".join(text[max(end - 24, start) : end].split()[-2:])
+    following = _NEXT_WORD.match(text, stop.end())
+    return bool(following and ends_sentence(before, following[0], True)) and not _INLINE_NUMBER.search(before)
+
+
+def _blocks(text: str, offset: int) -> list[tuple[int, int]]:
     """Each line is a block, unless the line break is only there because the page ended."""
+    if "\n" not in text:
+        return [(offset, offset + len(text))] if text else []
     lines = text.split("\n")
-    # The lines that have no full stop, and are followed by more plain text.
-    joinable = [
+    stripped = [line.strip() for line in lines]
+    # The lines that have no full stop, and are followed by more text.
+    unfinished = [
         number
-        for number, (line, following) in enumerate(pairwise([line.strip() for line in lines]))
+        for number, (line, following) in enumerate(pairwise(stripped))
         if line and following and line[-1] not in _FULL_STOPS and line[0] not in "#|`"
-        if not _BLOCK_START.match(following)
     ]
-    joined = {number for number in joinable if _runs_on(lines[number].rstrip(), lines[number + 1].lstrip())}
+    joined = {n for n in unfinished if _runs_on(stripped[n], stripped[n + 1])}
     # In hard-wrapped text, a full line runs on even if the next starts with a capital.
     if len(joined) * 5 >= len(lines) and (width := max(len(lines[number]) for number in joined)) <= 130:
-        joined.update(number for number in joinable if len(lines[number]) >= max(0.8 * width, 30))
-    ends = accumulate([len(line) + 1 for line in lines])
-    edges = [0, *(end for number, end in enumerate(ends) if number not in joined)]
+        joined.update(number for number in unfinished if len(lines[number]) >= max(0.8 * width, 30))
+    joined = {number for number in joined if not _BLOCK_START.match(stripped[number + 1])}
+    ends = accumulate([len(line) + 1 for line in lines], initial=offset)
+    edges = [end for number, end in enumerate(ends, -1) if number not in joined]
     return [(start, end - 1) for start, end in pairwise(edges) if end - start > 1]
 
 
@@ -91,7 +99,7 @@ def _runs_on(line: str, following: str) -> bool:
         following[0].islower()
         or line[-1] in ",-\u00ad，、"
         or line[line.rfind(" ") + 1 :] in STOP_WORDS
-        or (len(line) >= 20 and is_unspaced(line[-1]))
+        or (line[-1] > "z" and len(line) >= 20 and is_unspaced(line[-1]))
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 import regex
@@ -20,10 +20,12 @@ LETTERS = rf"(?=\p{{L}}){_LETTER}++(?:(?:['’]|[-\u00ad\u2010][ \t]*\r?\n[ \t]*
 _NUMBER = r"(?:(?<![^\s(])[-−])?\p{N}++(?:[.,]\d++)*+\p{M}*+"
 _WORD = rf"[{UNSPACED}]\p{{M}}*+|(?:{LETTERS}|{_NUMBER})++"
 _LINE_BREAK_HYPHEN = re.compile(r"[-\u00ad\u2010][ \t]*\r?\n[ \t]*(?=[^\W\d])")
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f][^a-z]*")
+_HIRAGANA = re.compile(r"(?:[\u3041-\u3096][\u3099\u309a]?)+")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)(?<=\d,)")
 _MARKUP = re.compile(
-    r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}(?: \"[^\"\n]{0,200}\")?\)"
-    r"|</?(?:a|b|br|code|em|i|li|mark|p|span|strong|sub|sup|td|th|tr|u)(?: [a-z-]+=[^<>\n]{0,500})? ?/?>"
+    r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}(?: \"[^\"\n\0]{0,200}\")?\)"
+    r"|</?(?:a|b|br|code|em|i|li|mark|p|span|strong|sub|sup|td|th|tr|u)(?: [a-z-]+=[^<>\n\0]{0,500})? ?/?>"
 )
 
 
@@ -69,6 +71,7 @@ _SPACED = _Table(_space_character)
 _SQUEEZED = _Table(lambda character: "".join(filter(_spells, _fold_character(character))))
 # Bytes translate several times faster than strings, and most text is ASCII.
 _ASCII_SPACED = bytes(code if chr(code).isalnum() else 32 for code in bytes(range(256)).lower())
+_ONLY_ASCII_SPACED = b"\0" + _ASCII_SPACED[1:128] + bytes(range(128, 256))
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -110,6 +113,22 @@ def spaced(text: str) -> str:
     return text.encode().translate(_ASCII_SPACED).decode() if text.isascii() else text.translate(_SPACED)
 
 
+def spaced_all(texts: Sequence[str]) -> list[str]:
+    """`spaced` for many texts, each with a space at either end. One pass over all is much the faster."""
+    text = " " + " \0 ".join(texts) + " "
+    if text.count("\0") != len(texts) - 1:
+        return [f" {spaced(text)} " for text in texts]
+    if "\n" in text:
+        text = _LINE_BREAK_HYPHEN.sub("", text)
+    data = _THOUSANDS.sub("", blank_markup(text)).encode(errors="replace")
+    texts = data.translate(_ONLY_ASCII_SPACED).decode().split("\0")
+    return [text if text.isascii() else _BEYOND_ASCII.sub(_space_match, text) for text in texts]
+
+
+def _space_match(match: re.Match[str]) -> str:
+    return match[0].translate(_SPACED)
+
+
 def words(text: str) -> list[str]:
     """The folded words of a text."""
     return spaced(text).split()
@@ -126,8 +145,10 @@ def content_words(text: str) -> list[str]:
         return [word for word in words(text) if word not in STOP_WORDS]
     found: list[str] = []
     for run, word in compiled(rf"([{UNSPACED}](?:  [{UNSPACED}])*+)|(\S+)").findall(spaced(text)):
-        letters = run.replace(" ", "")
-        found += [letters[at : at + 2] for at in range(max(len(letters) - 1, 1))] if run else [word]
+        # Japanese writes its grammar in hiragana, and its content words in other scripts.
+        for letters in _HIRAGANA.sub(" ", run.replace(" ", "")).split() or run.replace(" ", "").split():
+            found += [letters[at : at + 2] for at in range(max(len(letters) - 1, 1))]
+        found += [word] if word else []
     return [word for word in found if word not in STOP_WORDS]
 
 

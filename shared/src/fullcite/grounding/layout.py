@@ -1,0 +1,82 @@
+"""What a source's layout says about how its sentences are to be read."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from fullcite.text.records import Table
+
+Spans = Sequence[tuple[int, int]]
+
+_BULLET = r"[ \t]*+(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])[ \t]"
+_OPENS_LIST = re.compile(rf"[:：][*_]{{0,2}}[ \t\r]*+\n\s{{0,20}}?(?={_BULLET})")
+_LIST = re.compile(rf"(?:(?:{_BULLET}|[ \t]{{2}})[^\n]*+\n?+(?:[ \t\r]*+\n)?+)++")
+_QUESTION = re.compile(r"[?？؟][*_]{0,2}(?:[ \t\r]*+\n| (?=(?:Yes|No|A:)\W))")
+_HEADING = re.compile(
+    r"\n(?:(?P<level>#{1,6}) [^\n]++|\*\*[^\n*.]{1,80}\*\*\r?(?=\n)"
+    r"|\r?\n[^\W\d_][^\n\d.!?:,|\t。！？：]{1,50}(?=\n\s{0,4}[^\n]{20,}[.。]))"
+)
+
+
+class Lead(NamedTuple):
+    """The text that a sentence cannot be read without."""
+
+    number: int
+    kind: Literal["header", "lead-in", "question"]
+
+
+def find_leads(text: str, spans: Spans, tables: Sequence[Table], first: int) -> dict[int, Lead]:
+    """A row's header, an item's lead-in and an answer's question. Sentences are numbered from `first`."""
+    return {
+        first + number: Lead(first + lead.number, lead.kind)
+        for lead, numbers in _leads(text, spans, tables)
+        for number in numbers
+    }
+
+
+def _leads(text: str, spans: Spans, tables: Sequence[Table]) -> Iterator[tuple[Lead, range]]:
+    def after(offset: int) -> int:
+        return bisect_left(spans, (offset, 0))
+
+    listed = 0
+    for colon in _OPENS_LIST.finditer(text) if "\n" in text else ():
+        indented = colon.start() < listed
+        # A list inside a list has no end of its own that a pattern could see, so it keeps the outer lead-in.
+        if not indented and (items := _LIST.match(text, colon.end())) and (number := after(colon.end())):
+            listed = items.end()
+            yield Lead(number - 1, "lead-in"), range(number, after(listed))
+    for mark in _QUESTION.finditer(text):
+        number = after(mark.end())
+        if 0 < number < len(spans) and text[spans[number][1] - 1] not in "?？؟":
+            start = spans[number - 1][0]
+            opens_line = start < 8 or "\n" in text[start - 8 : start] or mark[0][-1] == " "
+            if opens_line and spans[number - 1][1] > mark.start():
+                yield Lead(number - 1, "question"), range(number, number + 1)
+    for rows, headed in tables:
+        if headed:
+            yield Lead(after(rows[0][0]), "header"), range(after(rows[0][1]), after(rows[-1][1]))
+
+
+class Outline:
+    """The headings of all sources."""
+
+    def __init__(self) -> None:
+        self._starts: list[int] = []
+        self._paths: list[tuple[int, ...]] = []
+
+    def add(self, text: str, spans: Spans, first: int) -> None:
+        self._starts.append(first)
+        self._paths.append(())
+        path: list[tuple[int, int]] = []
+        for heading in _HEADING.finditer(f"\n\n{text}") if "\n" in text else ():
+            number = bisect_left(spans, (heading.end() - 2, 0)) - 1
+            if number >= 0 and heading.start() - 2 <= spans[number][0] and spans[number][1] < heading.end():
+                level = len(heading["level"] or "#######")
+                path = [*(outer for outer in path if outer[0] < level), (level, first + number)]
+                self._starts.append(first + number)
+                self._paths.append(tuple(number for _, number in reversed(path)))
+
+    def above(self, number: int) -> tuple[int, ...]:
+        """The headings that a sentence stands under, the nearest first. A heading stands under itself."""
+        return self._paths[bisect_right(self._starts, number) - 1]
