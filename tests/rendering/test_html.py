@@ -150,3 +150,9 @@ def test_the_page_holds_nothing_that_it_does_not_show():
     assert "secret" not in page
     assert "<bdi>Salaries</bdi> (an older version)" in page
     assert "Checked by my-nli" in page
+
+
+def test_a_notebook_saves_no_uncited_text():
+    answer = answer_of("Hello.", sources=[Source(id="a", text="A secret.")])
+    outputs = [answer._repr_html_(), answer._repr_mimebundle_(include=None, exclude=None)["text/plain"]]
+    assert all("Hello." in output and "secret" not in output for output in outputs)

@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class Status(StrEnum):
@@ -234,6 +234,10 @@ class CitedAnswer(_Record):
         from fullcite.rendering.html.page import to_notebook
 
         return to_notebook(self)
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, str]:
+        """A notebook also saves an output as plain text, and `repr` would put every source in it."""
+        return {"text/plain": self.to_markdown()}
 
     def to_inline(self) -> str:
         """The answer with `{doc_id: …, snippet: …}` after each cited claim."""

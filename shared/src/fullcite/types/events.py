@@ -3,13 +3,17 @@
 from collections.abc import Mapping
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from fullcite.types.answer import CitedAnswer, Claim
 from fullcite.types.source import Source
 
 
-class TextEvent(BaseModel):
+class _Event(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class TextEvent(_Event):
     """More prose, without markers. It never runs past the end of a claim."""
 
     type: Literal["text"] = "text"
@@ -18,7 +22,7 @@ class TextEvent(BaseModel):
     """How many claims end before this text. Their `ClaimEvent`s may still be to come."""
 
 
-class ClaimEvent(BaseModel):
+class ClaimEvent(_Event):
     """A claim has been checked. Claims arrive in order, each after all of its text."""
 
     type: Literal["claim"] = "claim"
@@ -32,7 +36,7 @@ class ClaimEvent(BaseModel):
         return cls(claim=claim, sources=[sources[doc_id] for doc_id in quoted])
 
 
-class DoneEvent(BaseModel):
+class DoneEvent(_Event):
     """The last event of every stream that ends without an error."""
 
     type: Literal["done"] = "done"

@@ -46,7 +46,7 @@ def to_notebook(answer: CitedAnswer) -> str:
         'style="width:100%;height:100%;border:0;border-radius:8px" '
         'sandbox="allow-scripts allow-popups allow-popups-to-escape-sandbox" srcdoc="{}">{}</iframe></div>'
     )
-    height = min((240 if answer.refusal else 380) + len(answer.text) // 3, 640)
+    height = min((240 if answer.refusal else 380) + len(answer.text) // 3 + 16 * answer.text.count("\n"), 720)
     return str(frame.format(height, to_html(answer), printable(mark(answer).text)))
 
 

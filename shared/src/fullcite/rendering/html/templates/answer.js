@@ -1,5 +1,6 @@
 // Without this script the markers are still links to their highlights. It adds the cards.
 for (const root of document.querySelectorAll(".fullcite:not([data-ready]):has(.fc-cards)")) {
+  if (!root.showPopover) break;
   root.dataset.ready = "";
   const all = (selector) => [...root.querySelectorAll(selector)];
   const pane = root.querySelector(".fc-sources");
@@ -138,4 +139,5 @@ for (const root of document.querySelectorAll(".fullcite:not([data-ready]):has(.f
   });
   addEventListener("scroll", ({ target }) => open && target !== cardOf(open) && place(), { capture: true, passive: true });
   addEventListener("resize", place);
+  addEventListener("blur", () => show(null));
 }
