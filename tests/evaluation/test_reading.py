@@ -95,6 +95,7 @@ FILES = {
     "alce": json.dumps(
         {"args": {"data": [1]}, "demos": [{"a": 1}], "data": LOG, "total_cost": 1.25}, indent=4
     ),
+    "two wrapped": json.dumps({"data": LOG[:1], "args": {}}) + json.dumps({"data": LOG[1:]}),
     "wrapped": json.dumps({"results": LOG}),
     "columns": json.dumps(COLUMNS),
     "pandas": json.dumps({key: dict(enumerate(column)) for key, column in COLUMNS.items()}),

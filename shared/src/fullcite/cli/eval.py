@@ -100,6 +100,8 @@ def eval_(
     has_model = bool(model or base_url or server)
     if not has_model and verifier.lower() == "llm":
         raise BadParameter("--verifier llm needs a judge. Name it with --model, and --base-url for a server.")
+    if has_model and not judge and verifier == "auto":
+        verifier = "llm"  # There is nothing else that the model can have been named for.
     _check_paths([file, baseline, gold], {"--html": html, "--failed": failed, "--scores": scores})
 
     from fullcite.evaluation import Scorer, compare, evaluate, violations

@@ -3,7 +3,7 @@
 from fullcite.evaluation.answers import row_from_answer, row_from_text
 from fullcite.evaluation.bootstrap import Estimate
 from fullcite.evaluation.comparison import Change, Comparison, compare
-from fullcite.evaluation.export import FailedClaims
+from fullcite.evaluation.export import FailedClaims, RowScores
 from fullcite.evaluation.formats import as_row
 from fullcite.evaluation.gates import violations
 from fullcite.evaluation.judges import Alce, CiteEval, Rubric
@@ -31,6 +31,7 @@ __all__ = [
     "Report",
     "Row",
     "RowScore",
+    "RowScores",
     "Rubric",
     "Scorer",
     "Statement",

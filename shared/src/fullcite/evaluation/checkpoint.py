@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import sqlite3
+from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 
@@ -12,7 +13,7 @@ from fullcite.evaluation.rows import Row
 from fullcite.types.errors import InputError
 
 _TABLE = "judgements_v1"
-"""The number is the format's version, and goes up when a judge's scores change their meaning."""
+"""The number is the format's version."""
 
 
 def fingerprint(row: Row) -> bytes:
@@ -30,6 +31,7 @@ class Checkpoint:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._lock = Lock()
+        self._release = version("fullcite")  # Another release may judge otherwise.
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
@@ -42,7 +44,7 @@ class Checkpoint:
     def get(self, judge: Judge, row: bytes) -> Judgement | None:
         with self._lock:
             found = self._db.execute(
-                f"SELECT value FROM {_TABLE} WHERE key = ?", [_key(judge, row)]
+                f"SELECT value FROM {_TABLE} WHERE key = ?", [self._key(judge, row)]
             ).fetchone()
         if found is None:
             return None
@@ -54,12 +56,11 @@ class Checkpoint:
         parts = [dict(judgement.scores), list(map(dict, judgement.statements)), list(judgement.warnings)]
         value = json.dumps(parts, default=float)
         with self._lock:
-            self._db.execute(f"INSERT OR REPLACE INTO {_TABLE} VALUES (?, ?)", [_key(judge, row), value])
+            self._db.execute(f"INSERT OR REPLACE INTO {_TABLE} VALUES (?, ?)", [self._key(judge, row), value])
 
     def close(self) -> None:
         with self._lock:
             self._db.close()
 
-
-def _key(judge: Judge, row: bytes) -> bytes:
-    return hashlib.sha256(repr((judge.name, *judge.metrics)).encode() + row).digest()[:16]
+    def _key(self, judge: Judge, row: bytes) -> bytes:
+        return hashlib.sha256(repr((self._release, judge.name, *judge.metrics)).encode() + row).digest()[:16]

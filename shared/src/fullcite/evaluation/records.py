@@ -57,14 +57,16 @@ class _Reader:
         self._indent: str | None = ""  # The spaces so far on this line; None if there is more than spaces.
 
     def records(self) -> Iterator[Record]:
-        if self._peek() == "{" and self._enter_wrapper():
-            yield from self._array()
-            self._leave_wrapper()
+        has_bare_rows = False
         while following := self._peek():
             if following == "[" and self._opens_objects():
                 yield from self._array()
+            elif following == "{" and not has_bare_rows and self._enter_wrapper():
+                yield from self._array()
+                self._leave_wrapper()
             elif not self._take(","):
                 record = self._record("")
+                has_bare_rows |= isinstance(record.value, dict)
                 columns = rows_of_columns(record.value)
                 yield from (Record(record.line, row) for row in columns) if columns else [record]
 
@@ -119,7 +121,7 @@ class _Reader:
         return f"{cause}."
 
     def _enter_wrapper(self) -> bool:
-        """If the first object holds the rows in one of its members, go to where they begin."""
+        """If this object holds the rows in one of its members, go to where they begin."""
         start = self._at
         with suppress(ValueError, RecursionError):  # It is reported when the object is read as a row.
             for key in self._members("{"):

@@ -21,7 +21,7 @@ _LISTED = 100
 _MISTAKES = ("missed_refusals", "needless_refusals")
 NO_VERIFIER = (
     "No verifier ran, so groundedness and citation_validity are not measured. groundedness_ceiling is what "
-    "the rule checks leave standing."
+    "the rule checks leave standing. To measure them, use the verifier nli (FullCite's extra `local`) or llm."
 )
 
 

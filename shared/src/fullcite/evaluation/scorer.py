@@ -105,7 +105,7 @@ class Scorer:
         self.model = None if model is None else as_chat_model(model)
         checker = resolve_verifier(verifier, has_model=model is not None)
         if checker == "llm":
-            assert model is not None and self.model is not None
+            assert self.model is not None
             checker = ModelVerifier(self.model, f"llm ({model_name(model)})")
         self._verifier = checker
         self._free: list[Judge] = [Structure(), GoldLabels(overlap, k)]
