@@ -83,7 +83,7 @@ class Attribution:
     def shortlist(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         """The candidates in all sources or in some, with the reranker's opinion among their features."""
         if owners not in self._shortlists:
-            candidates = self._hits.describe(self._hits.shortlist(owners))
+            candidates = self._hits.describe(self._hits.shortlist(owners), lean=not self._reranker)
             if self._reranker and any(map(self._is_plausible, candidates)):
                 scores = self._rerank(self.query.on_topic, [candidate.number for candidate in candidates])
                 logits = [log((score + 1e-6) / (1 - score + 1e-6)) for score in scores]
@@ -107,14 +107,12 @@ class Attribution:
 
     def ranked(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         query, found = self.query, self.plausible(owners)
-        if not found:
-            return []
+        if len(found) < 2:
+            return found
         scores = self.scorers.first([candidate.features for candidate in found])
         found = [c for _, c in sorted(zip(scores, found, strict=True), key=lambda s: (-s[0], s[1].number))]
         keys, first = found[0].keys & query.wanted, found[0].number
-        equals = [
-            c for c in found if c.keys & query.wanted == keys or first in self.index.outline.above(c.number)
-        ]
+        equals = [c for c in found if c.keys & query.wanted == keys or first in self.index.headings(c.number)]
         if len(equals) > 1:
             found.insert(0, found.pop(found.index(max(equals, key=self._fidelity))))
         return found
@@ -144,8 +142,14 @@ class Attribution:
         return (
             2 * (nearby & wanted).bit_count() > wanted.bit_count()
             or (main.keys & wanted).bit_count() + figures.bit_count() >= enough
+            or (wanted.bit_count() > 4 and self._is_on_topic(main))
             or self._rerank(query.text, [main.number])[0] >= _RERANKER_SURE
         )
+
+    def _is_on_topic(self, candidate: Candidate) -> bool:
+        """Whether its source has most of the claim or of the question."""
+        query, keys = self.query, self._hits.sources[candidate.owner] | candidate.title
+        return max(query.share(keys, query.own), query.share(keys, query.asked)) > 0.5
 
     def cover(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         """The best sentence, then those that add enough to it."""
@@ -182,7 +186,7 @@ class Attribution:
             for candidate in self.shortlist(owners)
             if candidate.keys & missing
             # A heading speaks only of what stands under it, and is added for that later.
-            if candidate.number not in self.index.outline.above(candidate.number) or len(candidate.words) > 5
+            if candidate.number not in self.index.headings(candidate.number) or len(candidate.words) > 5
             # A single shared word is chance, unless it is in the same source. A lone number always is.
             if (candidate.keys & query.own & ~(0 if candidate.pairs else query.units)).bit_count() > 1
             or (candidate.owner in sources and candidate.keys & missing & ~query.numbers)
@@ -234,7 +238,7 @@ class Attribution:
         for number, citation in list(cited.items()):
             if (lead := index.leads.get(number)) and self._needs(number, lead):
                 cited[lead.number] = index.cite(lead.number, citation.score)
-            for heading in index.outline.above(number):
+            for heading in index.headings(number):
                 if keys := missing and query.found_in(index.texts[heading]) & missing:
                     cited.setdefault(heading, index.cite(heading, citation.score))
                     missing &= ~keys

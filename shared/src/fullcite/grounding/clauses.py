@@ -28,7 +28,7 @@ _FEWEST_CUT = 10
 
 
 def clause(query: Query, sentence: str, candidate: Candidate, elsewhere: int) -> tuple[int, int] | None:
-    """The shortest run of clauses with all of the sentence's keys but those cited `elsewhere`, if it is safe."""
+    """The shortest safe run of clauses that has the sentence's keys, those cited `elsewhere` aside."""
     words = candidate.words
     in_order = LCSseq.similarity(query.words, words)
     if len(words) < _FEWEST_WORDS + _FEWEST_CUT or not 2 < in_order <= 0.8 * len(words):

@@ -14,6 +14,7 @@ from fullcite.grounding.query import Query
 from fullcite.text.lexicon import PRONOUNS
 
 SHORTLIST = 8
+_OUTCLASSED = 0.5
 
 
 class Candidate(NamedTuple):
@@ -91,7 +92,8 @@ class Hits:
             key=lambda n: (-self._scores.get(n, 0), n - index.firsts[index.owners[n]], index.texts[n]),
         )
 
-    def describe(self, numbers: Sequence[int]) -> list[Candidate]:
+    def describe(self, numbers: Sequence[int], lean: bool) -> list[Candidate]:
+        """`lean` leaves out the sentences that have a small part of the best one's keys, and no other."""
         index, query, share = self.index, self.query, self.query.share
         wanted, found = query.wanted, self.sentences
         titles = {owner: query.found_in(index.titles[owner]) for owner in {index.owners[n] for n in numbers}}
@@ -103,12 +105,15 @@ class Hits:
         }
         best_source, best_topic = max(in_source.values(), default=0), max(on_topic.values(), default=0)
         best = max((share(found.get(number, 0), wanted) for number in numbers), default=0)
+        held = max([found.get(number, 0) & wanted for number in numbers], key=query.weigh, default=0)
         candidates = []
         for number in numbers:
             owner, keys = index.owners[number], found.get(number, 0)
+            if lean and not keys & wanted & ~held and share(keys, wanted) < _OUTCLASSED * best:
+                continue
             words, pairs = _words_and_pairs(index, query, number)
             headed, last = 0, index.sentence(number)[-1]
-            for heading in index.outline.above(number):
+            for heading in index.headings(number):
                 headed |= found.get(heading, 0) if heading != number else 0
             title = titles[owner] | headed
             in_order = LCSseq.similarity(query.words, words)

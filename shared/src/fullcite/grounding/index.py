@@ -28,7 +28,7 @@ class Index:
         self.firsts: list[int] = []
         """The first sentence of each source."""
         self.leads: dict[int, Lead] = {}
-        self.outline = Outline()
+        self._outlines: dict[int, Outline] = {}
         self.titles = spaced_all([" ".join(filter(None, (one.title, one.section))) for one in sources])
         self.texts: list[str] = []
         """The words to search. A sentence has those of its lead, too."""
@@ -41,7 +41,6 @@ class Index:
             self.spans += spans
             self.texts += spaced_all([text[start:end] for start, end in spans])
             self.leads |= find_leads(text, spans, tables, first)
-            self.outline.add(text, spans, first)
         self.own_texts = {n: self.texts[n] for item, lead in self.leads.items() for n in (item, lead.number)}
         """The words of the sentences that lead or are led, each by itself."""
         for number, lead in self.leads.items():
@@ -57,6 +56,14 @@ class Index:
     def sentence(self, number: int) -> str:
         start, end = self.spans[number]
         return self.sources[self.owners[number]].text[start:end]
+
+    def headings(self, number: int) -> tuple[int, ...]:
+        """The headings that a sentence stands under, the nearest first. A heading stands under itself."""
+        owner = self.owners[number]
+        if owner not in self._outlines:
+            first, last = self.firsts[owner], bisect_right(self.owners, owner)
+            self._outlines[owner] = Outline(self.sources[owner].text, self.spans[first:last], first)
+        return self._outlines[owner].above(number)
 
     def readable(self, number: int) -> str:
         """A sentence as a model should read it."""
@@ -103,7 +110,7 @@ class Index:
         return found
 
     def frequencies(self, key: str) -> list[tuple[int, float]]:
-        """Each source that has a key, and how telling that is: the key is frequent there, and rare elsewhere."""
+        """Each source that has a key, and how telling that is: most if it is frequent there alone."""
         numbers, counts, at = self.containing(key), [], 0
         while at < len(numbers):
             owner = self.owners[numbers[at]]

@@ -12,7 +12,10 @@ Spans = Sequence[tuple[int, int]]
 _BULLET = r"[ \t]*+(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])[ \t]"
 _OPENS_LIST = re.compile(rf"[:：][*_]{{0,2}}[ \t\r]*+\n\s{{0,20}}?(?={_BULLET})")
 _LIST = re.compile(rf"(?:(?:{_BULLET}|[ \t]{{2}})[^\n]*+\n?+(?:[ \t\r]*+\n)?+)++")
-_QUESTION = re.compile(r"[?？؟][*_]{0,2}(?:[ \t\r]*+\n| (?=(?:Yes|No|A:)\W))")
+# A pattern for each mark, as one that starts with a fixed character is found several times faster.
+_QUESTIONS = {
+    mark: re.compile(rf"[{mark}][*_]{{0,2}}(?:[ \t\r]*+\n| (?=(?:Yes|No|A:)\W))") for mark in "?？؟"
+}
 _HEADING = re.compile(
     r"\n(?:(?P<level>#{1,6}) [^\n]++|\*\*[^\n*.]{1,80}\*\*\r?(?=\n)"
     r"|\r?\n[^\W\d_][^\n\d.!?:,|\t。！？：]{1,50}(?=\n\s{0,4}[^\n]{20,}[.。]))"
@@ -46,7 +49,7 @@ def _leads(text: str, spans: Spans, tables: Sequence[Table]) -> Iterator[tuple[L
         if not indented and (items := _LIST.match(text, colon.end())) and (number := after(colon.end())):
             listed = items.end()
             yield Lead(number - 1, "lead-in"), range(number, after(listed))
-    for mark in _QUESTION.finditer(text):
+    for mark in [found for sign, ends in _QUESTIONS.items() if sign in text for found in ends.finditer(text)]:
         number = after(mark.end())
         if 0 < number < len(spans) and text[spans[number][1] - 1] not in "?？؟":
             start = spans[number - 1][0]
@@ -59,15 +62,11 @@ def _leads(text: str, spans: Spans, tables: Sequence[Table]) -> Iterator[tuple[L
 
 
 class Outline:
-    """The headings of all sources."""
+    """The headings of a source, whose sentences are numbered from `first`."""
 
-    def __init__(self) -> None:
-        self._starts: list[int] = []
-        self._paths: list[tuple[int, ...]] = []
-
-    def add(self, text: str, spans: Spans, first: int) -> None:
-        self._starts.append(first)
-        self._paths.append(())
+    def __init__(self, text: str, spans: Spans, first: int) -> None:
+        self._starts = [first]
+        self._paths: list[tuple[int, ...]] = [()]
         path: list[tuple[int, int]] = []
         for heading in _HEADING.finditer(f"\n\n{text}") if "\n" in text else ():
             number = bisect_left(spans, (heading.end() - 2, 0)) - 1
@@ -78,5 +77,4 @@ class Outline:
                 self._paths.append(tuple(number for _, number in reversed(path)))
 
     def above(self, number: int) -> tuple[int, ...]:
-        """The headings that a sentence stands under, the nearest first. A heading stands under itself."""
         return self._paths[bisect_right(self._starts, number) - 1]

@@ -38,7 +38,7 @@ class Query:
         self.text = " ".join(filter(None, (leaned_on, blank_markup(claim))))
         """The claim, with the words that it leans on."""
         self.on_topic = f"{question} {self.text}" if question else self.text
-        """With the question, a reranker ranks better, but it also finds evidence for claims that have none."""
+        """With the question, a reranker ranks better, but also finds evidence where there is none."""
         if borrowed is asked:
             self.text = self.on_topic
 

@@ -13,20 +13,19 @@ class Network:
     def __init__(self, hidden: Any, bias: Any, output: Any, direct: Any, offset: float) -> None:
         import numpy
 
-        self._hidden, self._bias, self._output, self._direct = map(
-            numpy.array, (hidden, bias, output, direct)
-        )
-        self._offset = offset
+        # The direct path is one more unit, which has no floor.
+        self._weights = numpy.column_stack([hidden, direct])
+        self._bias = numpy.array([*bias, offset])
+        self._floors = numpy.array([*[0.0] * len(bias), -numpy.inf])
+        self._output = numpy.array([*output, 1.0])
 
     def __call__(self, rows: Sequence[Sequence[float]]) -> list[float]:
         import numpy
 
-        features = numpy.array(rows)
-        scores = (
-            numpy.maximum(features @ self._hidden + self._bias, 0) @ self._output + features @ self._direct
-        )
+        units = numpy.array(rows, float).dot(self._weights) + self._bias
+        scores = numpy.maximum(units, self._floors).dot(self._output)
         # Rounded, so that equal rows tie exactly wherever they stand in the batch.
-        return [round(score + self._offset, 6) for score in scores.tolist()]
+        return [round(score, 6) for score in scores.tolist()]
 
 
 class Scorers(NamedTuple):

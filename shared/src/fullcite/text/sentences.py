@@ -16,7 +16,7 @@ _BLOCK_START = re.compile(r"(?:[-*+•▪◦>]\s|#{1,6}\s|\||```|\(?(?:\d{1,3}|[
 _OPENING = re.compile(r"\s*+(?:(?:[-*+•▪◦>]|#{1,6}|\d{1,3}[.)])\s++(?=\S))?")
 _STOP = re.compile(
     rf"[{STOPS}{WIDE_STOPS}](?:"
-    r"(?:(?<=[a-z]{5}\.)|(?<=\d{3}\.)|(?<=[ )]\.))(?P<sure>) (?=[A-Z])"
+    r"(?:(?<=[a-z]{5}\.)|(?<=\d{3}\.)|(?<=[ )]\.)|[\"”)])(?P<sure>) (?=[A-Z])"
     r"|(?<=[a-z\d]{3}\.)(?P<unspaced>)(?=[A-Z][a-z]+,?\s[a-z])"
     rf"|(?<=[{WIDE_STOPS}])(?![{WIDE_STOPS}])[”’」』）)*]{{0,4}}(?P<wide>)\s*+"
     rf"|(?P<closers>[{re.escape(CLOSERS)}]{{0,4}})(?: '')?(?:\[\d{{1,3}}\]){{0,9}}(?P<doubtful>)\s++(?=\S))"
@@ -60,7 +60,7 @@ def _prose(text: str, first: int, last: int) -> list[tuple[int, int]]:
                 start = stop.end()
         if start < end:
             spans.append((start, end))
-    if last - first > LONGEST and any([end - start > LONGEST for start, end in spans]):
+    if last - first > LONGEST and max([end - start for start, end in spans], default=0) > LONGEST:
         return [piece for span in spans for piece in _cut(text, *span)]
     return spans
 

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from fullcite.text import lexicon
@@ -12,13 +13,17 @@ Term = tuple[Kind | None, str, str]
 """Its kind (None for a stop word), its value, and the words as written."""
 
 _HAN_NUMERALS = "〇零一二两三四五六七八九十百千万亿"
-_TOKEN = (
-    rf"(?:[Nn]on-(?=\p{{L}}))?{LETTERS}"
-    r"|\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)"
+_FIGURES = (
+    r"[<>](?=\s?=?\s?[\d.])|\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)"
     r"|(?:(?<![^\s(=:])[-−])?(?:\d++|(?<![^\s(=<>])\.\d++)(?:[.,]\d++|[\u00a0\u202f]\d{3}(?!\d))*+"
     r"(?:(?:st|nd|rd|th)\b)?"
-    rf"|[{_HAN_NUMERALS}]++|[{UNSPACED}]\p{{M}}*+|[\p{{Sc}}\p{{No}}%％°≤≥]|[<>](?=\s?=?\s?[\d.])"
 )
+_TOKEN = (
+    rf"(?:[Nn]on-(?=\p{{L}}))?{LETTERS}|{_FIGURES}"
+    rf"|[{_HAN_NUMERALS}]++|[{UNSPACED}]\p{{M}}*+|[\p{{Sc}}\p{{No}}%％°≤≥]"
+)
+_ASCII_TOKEN = re.compile(rf"(?:[Nn]on-(?=[A-Za-z]))?[A-Za-z]++(?:'[A-Za-z]++)*+|{_FIGURES}|[$%]")
+"""The same for one line of ASCII, which `re` reads three times as fast."""
 _NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*(?:[, ]\d{3})+(?:\.\d+)?|(\.\d{3})+(?:\.\d{3}|,\d+))")
 _CONTRACTED = {"can't": "can", "cannot": "can", "cant": "can", "won't": "will", "shan't": "shall"}
@@ -48,7 +53,11 @@ class Tokens(NamedTuple):
 
 
 def tokenise(text: str) -> Tokens:
-    written = compiled(_TOKEN).findall(blank_markup(text))
+    text = blank_markup(text)
+    if text.isascii() and "\n" not in text:
+        written = _ASCII_TOKEN.findall(text)
+        return Tokens(written, " ".join(written).lower().split())
+    written = compiled(_TOKEN).findall(text)
     return Tokens(written, [token.lower() if token.isascii() else fold(token) for token in written])
 
 
@@ -71,6 +80,11 @@ def read_terms(text: str | Tokens, *, day_first: bool = True) -> list[Term]:
 
 
 def _word(word: str, written: str) -> Term:
+    return _short_word(word, written) if len(written) < 40 else _short_word.__wrapped__(word, written)
+
+
+@lru_cache(maxsize=10_000)
+def _short_word(word: str, written: str) -> Term:
     if known := _KNOWN.get(word):
         return (*known, written)
     return ("word" if written == written.lower() else "name", root(word), written)
