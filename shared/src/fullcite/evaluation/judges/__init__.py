@@ -14,14 +14,14 @@ from fullcite.evaluation.judges.improvement import Improvement
 from fullcite.evaluation.judges.reviews import Assessment, Context, Review, Reviewer
 from fullcite.evaluation.judges.rubric import Rubric
 from fullcite.evaluation.protocol import Judge
+from fullcite.generation.models import ModelLike
 from fullcite.types.errors import InputError
-from fullcite.types.model import ChatModel
 from fullcite.types.verifier import Verifier
 
 JUDGES = ("alce", "support", "citeeval", "citeeval-local")
 
 
-def build_judge(name: str, *, verifier: Verifier | None, model: ChatModel | None) -> Judge:
+def build_judge(name: str, *, verifier: Verifier | None, model: ModelLike | None) -> Judge:
     """One of `JUDGES`, on the verifier or the chat model, whichever it needs."""
     if name not in JUDGES:
         raise InputError(f"There is no judge {name!r}. Use one of {', '.join(JUDGES)}.")

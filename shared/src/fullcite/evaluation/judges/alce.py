@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby
 from typing import Literal
 
-from fullcite.evaluation.judges.verifiers import checked, name_of, own_verifier_warning
+from fullcite.evaluation.judges.verifiers import checked, name_of, own_verifier_warning, warm_up
 from fullcite.evaluation.protocol import Judgement, Metric
 from fullcite.evaluation.rows import Reference, Row, Statement
 from fullcite.grounding.grounder import Grounder
@@ -49,6 +49,9 @@ class Alce:
     @property
     def name(self) -> str:
         return f"ALCE on {self.read} ({name_of(self.verifier)})"
+
+    def warm_up(self) -> None:
+        warm_up(NliVerifier(self.verifier) if isinstance(self.verifier, str) else self.verifier)
 
     def judge(self, row: Row) -> Judgement:
         if not row.statements:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+from fullcite.evaluation.judges.verifiers import warm_up
 from fullcite.generation.models import ModelLike, as_chat_model
 from fullcite.selection.fit import estimate_tokens
 from fullcite.text.scanner import REASONING_END
@@ -42,7 +43,10 @@ class Asker:
     def __init__(self, model: ModelLike, name: str | None = None) -> None:
         self._model = as_chat_model(model)
         self._is_async = inspect.iscoroutinefunction(model)
-        self.name = name or _name_of(model, self._model)
+        self.name = name or model_name(self._model if hasattr(self._model, "name") else model)
+
+    def warm_up(self) -> None:
+        warm_up(self._model)
 
     def ask(
         self,
@@ -75,7 +79,7 @@ class Asker:
             tokens = (info.count_tokens or estimate_tokens)("\n".join(turn["content"] for turn in messages))
             if tokens + task.reply_tokens > window:
                 raise ModelError(
-                    f"A row needs about {tokens} tokens, and the judge's window is {window}. Use a larger one."
+                    f"A row needs about {tokens} tokens, but the judge's window is {window}. Enlarge it."
                 )
         constraint = SchemaConstraint(task.name, schema) if "schema" in info.constraints else None
         request = Request(messages, constraint=constraint)
@@ -132,7 +136,8 @@ def _check(value: Any, schema: Schema, where: str) -> None:
         _check(item, schema["items"], where)
 
 
-def _name_of(given: ModelLike, model: object) -> str:
-    if isinstance(given, str | os.PathLike):
-        return str(given)
-    return str(getattr(model, "name", None) or getattr(given, "__qualname__", type(given).__name__))
+def model_name(model: ModelLike) -> str:
+    """What a report calls a model."""
+    given = os.fspath(model) if isinstance(model, os.PathLike) else model
+    names = (given, getattr(model, "name", None), getattr(model, "__qualname__", None))
+    return next((name for name in names if isinstance(name, str)), type(model).__name__)

@@ -14,7 +14,7 @@ from fullcite.evaluation.judges.improvement import Improvement, improve
 from fullcite.evaluation.judges.llm import LlmReviewer
 from fullcite.evaluation.judges.local import LocalReviewer
 from fullcite.evaluation.judges.reviews import Assessment, Reviewer, Scenario, review_row
-from fullcite.evaluation.judges.verifiers import own_verifier_warning
+from fullcite.evaluation.judges.verifiers import own_verifier_warning, warm_up
 from fullcite.evaluation.protocol import Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Row
 from fullcite.generation.models import ModelLike
@@ -68,6 +68,9 @@ class CiteEval:
     def metrics(self) -> Mapping[str, Metric]:
         return {self._key(name): metric for name, metric in _METRICS.items()}
 
+    def warm_up(self) -> None:
+        warm_up(self.reviewer)
+
     def assess(self, answer: Row | CitedAnswer) -> Assessment:
         """Each statement's type, edits and rating. Raises `ModelError` if the judge fails."""
         row = _as_row(answer)
@@ -116,6 +119,6 @@ def _as_row(answer: Row | CitedAnswer) -> Row:
         return row_from_answer(answer)
     if not isinstance(answer, Row):
         raise InputError(
-            f"A {type(answer).__name__} cannot be judged. Give a CitedAnswer, or row_from_text(text, sources)."
+            f"A {type(answer).__name__} cannot be judged. Give a CitedAnswer or row_from_text(text, sources)."
         )
     return answer

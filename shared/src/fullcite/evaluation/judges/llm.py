@@ -103,6 +103,9 @@ class LlmReviewer:
         self._asker = Asker(model, name)
         self.name = self._asker.name
 
+    def warm_up(self) -> None:
+        self._asker.warm_up()
+
     def review(self, row: Row, earlier: Mapping[int, Review] | None = None) -> list[Review]:
         numbers = {source.id: str(number) for number, source in enumerate(row.sources, 1)}
         statements = {str(number): statement for number, statement in enumerate(row.statements, 1)}

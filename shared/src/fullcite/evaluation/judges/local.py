@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fullcite.evaluation.judges.edits import Action, Edit
 from fullcite.evaluation.judges.rating import Rater, shared_words
 from fullcite.evaluation.judges.reviews import Context, Review
-from fullcite.evaluation.judges.verifiers import checked, name_of
+from fullcite.evaluation.judges.verifiers import checked, name_of, warm_up
 from fullcite.evaluation.rows import Reference, Row
 from fullcite.evaluation.support import Support
 from fullcite.grounding.grounder import Grounder
@@ -20,6 +20,8 @@ from fullcite.verification.passages import roots_of
 _MOST_CITATIONS = 3
 _DOUBTED = 0.6
 """Support with a lower probability gains from a second source."""
+_NOTICEABLE = 0.05
+"""A citation that adds so much to the probability of support is not redundant."""
 _EARLIER = 8
 """How many sentences back a conclusion may reach."""
 _ASKING = re.compile(
@@ -36,6 +38,9 @@ class LocalReviewer:
     @property
     def name(self) -> str:
         return name_of(self.verifier)
+
+    def warm_up(self) -> None:
+        warm_up(self.verifier)
 
     def review(self, row: Row, earlier: Mapping[int, Review] | None = None) -> list[Review]:
         support, grounder = Support(row), Grounder(row.sources)
@@ -97,13 +102,14 @@ class _Inquiry:
     def _prune(self, cited: tuple[Reference, ...]) -> Iterator[Edit]:
         """The weakest go first, so that of two that say the same, one stays."""
         kept = cited
-        for one in sorted(reversed(cited), key=lambda one: len(self._words((one,)))):
+        for one in sorted(cited[::-1], key=lambda one: len(self._words((one,)))):
             others = tuple(other for other in kept if other != one)
             adds_words = len(self._words((one,))) > 1 and self._words((one,)) - self._words(others)
             if not others or adds_words or self._verdict(others).status != Status.SUPPORTED:
                 continue
-            alone = self._verdict((one,)).status
-            if alone == Status.SUPPORTED and len(kept) <= _MOST_CITATIONS:
+            if (self._verdict(others).score or 0) < (self._verdict(kept).score or 0) - _NOTICEABLE:
+                continue
+            if self._verdict((one,)).status == Status.SUPPORTED and len(kept) <= _MOST_CITATIONS:
                 continue  # It corroborates.
             kept = others
             yield Edit(Action.DELETE_MISLEADING if self._misleads(one) else Action.DELETE_REDUNDANT, one)
@@ -151,13 +157,13 @@ class _Inquiry:
             lead_in=statement.lead_in,
             prefer={one.doc_id for one in statement.references if one.doc_id},
         )
-        sources = tuple(dict.fromkeys(self._whole(citation.doc_id) for citation in found))
-        verdict, check = self._verdict(sources), self._check(sources)
-        if not self._quotes or not check:
-            return sources, Status(verdict.status)
-        spans = [*(citation for citation, _ in check.evidence), *verdict.added]
-        used = [span for span in spans if span not in verdict.irrelevant and span not in verdict.conflicts]
-        return tuple(map(self._reference, used)), Status(verdict.status)
+        best = tuple(dict.fromkeys(map(self._reference, found)))
+        verdict, check = self._verdict(best), self._check(best)
+        if self._quotes and check and verdict.status != Status.SUPPORTED:
+            # The attributor cites as little as it can, and the verifier may know what else is needed.
+            [wider] = self._verifier.verify([replace(check, extendable=True)])
+            best += tuple(map(self._reference, wider.added))
+        return best, self._verdict(best).status
 
     def _replace(self, cited: Sequence[Reference], best: Sequence[Reference]) -> list[Edit]:
         dropped = [one for one in cited if not any(_overlap(one, other) for other in best)]
@@ -184,16 +190,16 @@ class _Inquiry:
         return self._verifier.verify([check])[0].status == Status.SUPPORTED
 
     def _misleads(self, one: Reference) -> bool:
-        return Status(self._verdict((one,)).status).failed
+        return self._verdict((one,)).status.failed
 
     def _is_stray(self, one: Reference) -> bool:
-        """In a partly supported statement, a citation that has none of its words to itself, and fails alone."""
+        """Whether it fails alone, and the others have every word that it shares with the statement."""
         others = tuple(other for other in self._statement.references if other != one)
         return (
             bool(others)
             and self._words((one,)) <= self._words(others)
             and self._misleads(one)
-            and (not Status(self._verdict(others).status).failed)
+            and (not self._verdict(others).status.failed)
         )
 
     # Evidence

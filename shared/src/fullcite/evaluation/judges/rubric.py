@@ -53,6 +53,9 @@ class Rubric:
         self._asker = Asker(model, name)
         self.name = f"Support and relevance ({self._asker.name})"
 
+    def warm_up(self) -> None:
+        self._asker.warm_up()
+
     def judge(self, row: Row) -> Judgement:
         scales = ["support", "relevance"] if row.question else ["support"]
         cited = [(at, one) for at, statement in enumerate(row.statements) for one in statement.references]
