@@ -19,6 +19,9 @@ def tune(model: Any) -> None:
     if (
         model.config.model_type not in FAMILIES
         or model.config._attn_implementation == _ATTENTION
+        # Their layers can look ordinary, and yet hold or need more than a weight.
+        or getattr(model.config, "quantization_config", None)
+        or getattr(model, "peft_config", None)
         or (model.device.type, model.dtype) != ("cpu", torch.bfloat16)
         or not (torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported())
     ):
