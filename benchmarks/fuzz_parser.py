@@ -26,6 +26,7 @@ PIECES = [
     *("[1]", "[2]", "[1, 2]", "[1-2]", "[s1]", "[^1]", "[[1]](x)", "(ID: 1)", "[Source 1]", "[unsupported]"),
     *("{doc_id: 1, snippet: ", "{doc_id: 2", '{"doc_id": 1, "snippet": "', '[doc:1 snippet:"', '"]', '"}'),
     *("<think>", "</think>", "Sources:", "References", "a.pdf", "Yes", "Hello!", "Staff get 25 days", "rows"),
+    *("<sup>", "</sup>", "¹", "[Source: ", ", p. 3", "5 p.m. ", "EDT", "a b c d e,\n"),
     *(source.text for source in SOURCES),
 ]
 

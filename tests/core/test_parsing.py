@@ -103,12 +103,32 @@ def test_marker_dialects(marker, cited, layout):
         "Rates rose.[13] See {doc_id: 9, snippet: x}.",
         "  Spaces  stay.\r\n\r\nSo do\tthese.\n",
         "It ends with {",
+        "It has 2 m² and x<sup>2</sup>.",
     ],
 )
 def test_other_brackets_are_prose(text):
     prose, drafts, truncated = parse(text)
     assert (prose, truncated) == (text, False)
     assert not any(draft.markers for draft in drafts)
+
+
+@pytest.mark.parametrize(
+    ("marked", "doc_id"),
+    [
+        ("Leave is long (Source: leave, p. 3).", "leave"),
+        ("Leave is long [leave, pp. 3-4].", "leave"),
+        ("Leave is long [Source: Some Handbook].", None),
+        ("Leave is long.¹", "leave"),
+        ("Leave is long.<sup>[1]</sup>", "leave"),
+    ],
+)
+def test_the_markers_of_chatbots(marked, doc_id):
+    prose, (draft,), _ = parse(marked)
+    assert (prose, [marker.doc_id for marker in draft.markers]) == ("Leave is long.", [doc_id])
+
+
+def test_a_no_break_space_may_follow_a_bullet():
+    assert [draft.segment.text for draft in parse("-\u00a0Taxis\n-\u00a0Trains")[1]] == ["Taxis", "Trains"]
 
 
 def test_marker_glued_to_a_word():
@@ -214,6 +234,8 @@ def test_a_marker_on_its_own_line_takes_the_line():
         ["Dr. Smith pays 1.5 EUR in the U.S.", "It helps."],
         ["The total is 25.", "Hotels are extra."],
         ["Er kam am 3. Oktober, z. B. mit J. K. Rowling.", "Gut."],
+        ["Rep. Lee came at 5 p.m. EDT today.", "It ended at 6 p.m.", "Then it rained."],
+        ["Core hours are from 10:00 to 15:00,\nMonday to Friday.", "Good."],
         ["Yes.", "No.", "Ask HR.", "Bikes too."],
         ["Call `a. B` at 5 p.m.", '"Why?" he asked.'],
         ["A line that\nwraps is one.", "Price\u00a0is\u00a0low."],

@@ -150,7 +150,8 @@ def test_framework_documents_point_to_their_adapter():
     [
         ({"page": 2, "total_pages": 9}, "page", 3),
         ({"page": 2.0, "total_pages": 9}, "page", 3),
-        ({"page": 3, "page_label": "iv", "total_pages": 9}, "page", "iv"),
+        ({"page": 3, "page_label": "iv", "total_pages": 9}, "page", 4),
+        ({"page_label": "iv"}, "page", "iv"),
         ({"page_label": "7"}, "page", 7),
         ({"page_number": 3, "total_pages": 9}, "page", 3),
         ({"page": 3}, "page", 3),

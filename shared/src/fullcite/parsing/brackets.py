@@ -2,12 +2,15 @@
 
 from functools import cache
 from types import SimpleNamespace
+from unicodedata import normalize
 
 import regex
 
 from fullcite.parsing.markers import CONFLICT_FLAG, FLAGS, MORE, Marker, Outcome, Reading
 from fullcite.parsing.names import SourceNames
 
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_PAGE = r"(?i),? (?:pp?\.|pages?) ?\d+(?:[–-]\d+)?\Z"
 _LABEL = r"(?:source|doc(?:ument)?(?:_id)?|ref|id|passage)s? ?[:#]? ?"
 _NUMBER = rf"(?:{_LABEL}|\^|s)?\d{{1,6}}"
 _MORE_NUMBERS = rf"(?: ?(?:[,，;–-]|and) ?{_NUMBER}){{0,30}}"
@@ -27,6 +30,8 @@ def _patterns() -> SimpleNamespace:
         rf"[【［]{numbers}(?:(?::\d+)?†[^】\n]{{0,60}})?[】］]",
         rf"\((?P<numbers>(?:{_LABEL}|s)\d{{1,6}}{_MORE_NUMBERS})\)",
         rf"\((?:\[(?P<numbers>{_NUMBER}{_MORE_NUMBERS})\],? ?)+\)",
+        rf"<sup>(?:\[{numbers}\],? ?)+</sup>",
+        rf"(?P<numbers>[{RAISED}]{{1,3}})(?=[^{RAISED}])",
         rf"(?P<flag>{flags}|\[effective \d{{4}}-\d\d-\d\d\])(?=[^(])",
     )
     return SimpleNamespace(
@@ -54,7 +59,7 @@ def read_bracket(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
         return MORE
     if match["flag"]:
         return Reading(match.end(), [])
-    written = ",".join(match.captures("numbers"))
+    written = normalize("NFKC", ",".join(match.captures("numbers")))
     numbers = _expand(written)
     if regex.match(r"(?i)s\d", written):
         if names.sentences is None:
@@ -114,9 +119,10 @@ def _read_name(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
         return None
     if match.partial:
         return MORE
-    name, source = match["name"], names.named(match["name"])
+    name = match["name"] if names.named(match["name"]) else regex.sub(_PAGE, "", match["name"])
+    source = names.named(name)
     if match["label"]:
-        is_marker = names.is_reference(name)
+        is_marker = match[0].startswith("[Source:") or names.is_reference(name)
     else:
         is_marker = source is not None and not name.isdigit() and not _patterns().glued.search(before)
     return Reading(match.end(), [Marker(name, source.id if source else None)]) if is_marker else None

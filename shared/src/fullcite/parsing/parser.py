@@ -4,14 +4,15 @@ import re
 from collections import deque
 from dataclasses import dataclass, replace
 
-from fullcite.parsing.brackets import read_bracket
+from fullcite.parsing.brackets import RAISED, read_bracket
 from fullcite.parsing.footer import read_footer
 from fullcite.parsing.markers import END, MORE, Marker, Outcome, Reading
 from fullcite.parsing.names import SourceNames
 from fullcite.parsing.quotes import read_quote
 from fullcite.text.scanner import REASONING_END, REASONING_TAG, Scanner, Segment
 
-_TRIGGER = re.compile(r"[\[{(【［<]|(?<=\s)(?:S(?![^oO])|R(?![^eE]))|(?<=\n)[*#]")
+# Raised digits are a marker only after a full stop, where they cannot be a power.
+_TRIGGER = re.compile(rf"[\[{{(【［<]|(?<=\s)(?:S(?![^oO])|R(?![^eE]))|(?<=\n)[*#]|(?<=[.!?。])[{RAISED}]")
 _SEPARATOR = re.compile(r"[,;] ?(?=[\[{【]|\Z)")
 _REASONING_EDGE = re.compile(rf"</?{REASONING_TAG}>")
 _UNFINISHED_TAG = re.compile(r"</?[a-z]{0,9}\Z")
@@ -103,7 +104,7 @@ class AnswerParser:
             self._at = at
             if not trigger:
                 return
-            outcome = self._read_tag(at) if raw[at] == "<" else self._read_marker(at, final)
+            outcome = (self._read_tag(at) if raw[at] == "<" else None) or self._read_marker(at, final)
             if outcome is MORE:
                 return
             if outcome is None:
@@ -146,7 +147,7 @@ class AnswerParser:
         outcome = read_footer(raw, at, names) if raw[at] in "SR*#[" else None
         if outcome is None and raw[at] in "{[(":
             outcome = read_quote(raw, at, names)
-        if outcome is None and raw[at] in "[(【［":
+        if outcome is None and raw[at] in "[(【［<" + RAISED:
             outcome = read_bracket(raw, at, before, names)
         if final and not isinstance(outcome, Reading):
             outcome = self._read_half_marker(at, before)

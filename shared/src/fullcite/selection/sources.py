@@ -18,7 +18,7 @@ _FIELDS = frozenset(Source.model_fields)
 _TITLE_KEYS = ("title", "documenttitle", "doctitle")
 _FILE_KEYS = ("filename", "filepath", "source")
 _URL_KEYS = ("url", "sourceurl", "link", "uri", "source")
-_PAGE_KEYS = ("pagelabel", "pagenumber", "pagenum", "pageno")
+_PAGE_KEYS = ("pagenumber", "pagenum", "pageno", "pagelabel")
 _SECTION_KEYS = ("section", "sectiontitle", "heading", "header")
 _HEADING_KEYS = tuple(f"{name}{level}" for level in range(1, 7) for name in ("header", "h"))
 
@@ -172,8 +172,12 @@ def _file_name(found: dict[str, Any]) -> str | None:
 
 
 def _page(found: dict[str, Any]) -> int | str | None:
-    stated = _first_text(found, _PAGE_KEYS)
-    page = stated or _first_text(found, ("page",))
+    counted = _first_text(found, ("page",))
+    # A link needs the page's place in the file, which a printed label need not be.
+    stated = _first_text(
+        found, _PAGE_KEYS if counted is None or "totalpages" not in found else _PAGE_KEYS[:-1]
+    )
+    page = stated or counted
     if page is None:
         return None
     # Some vector stores give every number back as a float.

@@ -12,10 +12,12 @@ CLOSERS = "\"'”’“»)]）」』*_~"
 _ENDING = re.compile(rf"(?:(\w+) )?([\w.]*?)([{STOPS}]+)([{re.escape(CLOSERS)}]*)\Z")
 _BEFORE_NAME = re.compile(
     r"(?i)dr|mrs?|ms|prof|st|mt|jr|sr|gen|gov|sen|rev|capt|lt|col|sgt|inc|ltd|corp|co|vs|cf|approx|excl|incl"
+    r"|rep|hon|pres|fig|messrs|mme|sra|dra|ave|ft"
     r"|bspw|bzgl|bzw|ca|evtl|ggf|inkl|sog|vgl|zzgl|им|ул|(?:[^\W\d]{1,2}\.)+[^\W\d]|[^\W\d]"
 )
 _BEFORE_OTHER = re.compile(r"(?i)abs|avg|dept|ext|govt|resp|tel|рис|стр")
 _OFTEN_LAST = re.compile(r"(?i)[ap]\.m|etc|usw")
+_TIME_ZONE = re.compile(r"UTC|[A-Z]{1,3}T")
 _BEFORE_ORDINAL = re.compile(r"(?i)ab|am|bis|das|de[mnrs]|die|im|seit|vom|zu[mr]")
 _OPENERS = re.compile(
     r"An|But|Each|He|However|If|In|Its?|Our|She|That|The(?:ir|re|se|y)?|This|Those|We|When|Your?"
@@ -38,6 +40,8 @@ def ends_sentence(before: str, next_word: str, whole_word: bool) -> bool | None:
     if stops != "." or closers or not word:
         return not first.islower()
     if _OFTEN_LAST.fullmatch(word):
+        if first.isupper() and word.lower() != "etc":
+            return not _TIME_ZONE.fullmatch(next_word) if whole_word else None
         return first.isupper() or first in '"“'
     if word.isdigit():
         return not first.islower() and not (len(word) < 3 and _BEFORE_ORDINAL.fullmatch(previous or ""))

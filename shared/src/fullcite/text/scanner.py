@@ -16,12 +16,12 @@ Kind = Literal["statement", "aside", "decline", "heading", "lead_in", "code", "r
 REASONING_TAG = r"(?:think|thinking|reasoning)"
 REASONING_END = re.compile(rf"</{REASONING_TAG}>")
 
-_MAYBE_MARKUP = re.compile(r"\s*[ \t\r>#*+\-•\d.)|:=_~`$]*(?:\[[ xX]?\]?[ \t]*`*|<[a-z]*)?")
+_MAYBE_MARKUP = re.compile(r"\s*[ \t\r\xa0>#*+\-•\d.)|:=_~`$]*(?:\[[ xX]?\]?[ \t]*`*|<[a-z]*)?")
 _LONGEST_MARKUP = 2000
 _LINE_START = re.compile(
     rf"""(?P<gap>\s*\n)?(?P<indent>[ \t]*)(?:>[ \t]*)*
     (?: (?P<rule>[-*_=|:][-*_=|: \t]{{2,}})(?=\r?\n|\Z)
-      | (?P<item>[-*+•]|\d{{1,3}}[.)])[ \t]+(?:\[[ xX]\][ \t]+)?
+      | (?P<item>[-*+•]|\d{{1,3}}[.)])[ \t\xa0]+(?:\[[ xX]\][ \t]+)?
       | (?P<heading>\#{{1,6}})[ \t]+
       | (?P<row>\|)[| \t]*
     )?
@@ -167,6 +167,8 @@ class Scanner:
         if self._start is None or self._line not in ("paragraph", "item"):
             return False
         so_far = self._text[self._start : self._at].rstrip()
+        if so_far.endswith(",") and so_far.count(" ") > 3:  # Longer than a letter's "Dear Ms Lee,".
+            return first.isalnum()
         return first.islower() and " " in so_far and not has_stop(so_far) and not so_far.endswith(":")
 
     def _kind_before(self, line: re.Match[str], indent: int, opens_table: bool) -> Kind | None:
