@@ -17,43 +17,17 @@ from fullcite import Citation, Source, align
 from fullcite.grounding.grounder import Grounder
 from fullcite.text.sentences import LONGEST, split_sentences
 
-PLAIN = "staff receive leave office refunds taxis airport weekly hotels manager approves the of in".split()  # noqa: SIM905
-TRICKY = [
-    *"not no never must may US Iran Iraq can't 25 2.5 1,000 -3 5% $5 €5 3/4/2024 2024-13-45 March e.g.".split(),  # noqa: SIM905
-    *"twenty five million café İstanbul STRAßE ofﬁce ½ ² ① ٣ ５ ǅ ﷺ ㍿ 年假 二十五 亿 月 。 ， 한국어 휴가".split(),  # noqa: SIM905
-    *"किसी वर्ष พนักงาน ลาได้ ทำงาน الإجازة отпуск がっこう ｶﾞ 👩‍👩‍👧 🇩🇪🇫🇷 1️⃣ ❤️ ... … [...] ** ` | # - : ? ! .".split(),  # noqa: SIM905
-    *(
-        "e\u0301",
-        "\u0301",
-        "\u200b",
-        "\u200d",
-        "\u00ad",
-        "\ufeff",
-        "\u202e",
-        "\u0600",
-        "\0",
-        "\u2028",
-        "\x85",
-    ),
-    *("re-\nfunds", "[a](http://x.y/(z))", "<b>", "</tr>", "<tr><th>", '{"a": 1}', "\n|---|\n", "a" * 70),
-]
-GAPS = [
-    *" " * 12,
-    "",
-    "",
-    "  ",
-    "\n",
-    "\r\n",
-    "\n\n",
-    "\t",
-    "\u00a0",
-    ". ",
-    ", ",
-    ",",
-    "\n- ",
-    ":\n- ",
-    "\n# ",
-]
+_PLAIN = "staff receive leave office refunds taxis airport weekly hotels manager approves the of in"
+_TRICKY = """
+    not no never must may US Iran Iraq can't 25 2.5 1,000 -3 5% $5 €5 3/4/2024 2024-13-45 March e.g.
+    twenty five million café İstanbul STRAßE ofﬁce ½ ² ① ٣ ５ ǅ ﷺ ㍿ 年假 二十五 亿 月 。 ， 한국어 휴가
+    किसी वर्ष พนักงาน ลาได้ ทำงาน الإجازة отпуск がっこう ｶﾞ
+    👩‍👩‍👧 🇩🇪🇫🇷 1️⃣ ❤️ ... … [...] ** ` | # - : ? ! .
+    e\u0301 \u0301 \u200b \u200d \u00ad \ufeff \u202e \u0600 \0 [a](http://x.y/(z)) <b> </tr> <tr><th>
+"""
+PLAIN = _PLAIN.split()
+TRICKY = [*_TRICKY.split(), "\u2028", "\x85", "re-\nfunds", '{"a": 1}', "\n|---|\n", "a" * 70]
+GAPS = [*" " * 12, *"\n\t\u00a0,", "", "", "  ", "\r\n", "\n\n", ". ", ", ", "\n- ", ":\n- ", "\n# "]
 SLOW_SECONDS = 0.5
 
 

@@ -3,7 +3,7 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fullcite.text.words import blank_markup, content_words, fold, root, squeeze, stems, word_spans, words
+from fullcite.text.words import blank_markup, content_words, fold, root, squeeze, stem, word_spans, words
 
 
 def test_folding_removes_case_accents_ligatures_and_width():
@@ -47,5 +47,5 @@ def test_blanking_markup_keeps_offsets_and_comparisons():
 
 def test_forms_of_a_word_share_a_root_and_a_stem():
     assert root("refunds") == root("refunded") == root("refunding")
-    assert stems("The policies") == stems("a policy")
-    assert stems("отпуска") == stems("отпуском")
+    assert stem("policies") == stem("policy")
+    assert stem("отпуска") == stem("отпуском")

@@ -6,7 +6,8 @@ from math import exp, log
 from operator import or_
 
 from fullcite.grounding.clauses import DENIALS, GOVERNING, clause
-from fullcite.grounding.features import Candidate, Hits, additions, sole_match
+from fullcite.grounding.features import Candidate, additions, describe, sole_match
+from fullcite.grounding.hits import Hits
 from fullcite.grounding.index import Index
 from fullcite.grounding.layout import Lead
 from fullcite.grounding.query import Query
@@ -83,7 +84,7 @@ class Attribution:
     def shortlist(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         """The candidates in all sources or in some, with the reranker's opinion among their features."""
         if owners not in self._shortlists:
-            candidates = self._hits.describe(self._hits.shortlist(owners), lean=not self._reranker)
+            candidates = describe(self._hits, self._hits.shortlist(owners), lean=not self._reranker)
             if self._reranker and any(map(self._is_plausible, candidates)):
                 scores = self._rerank(self.query.on_topic, [candidate.number for candidate in candidates])
                 logits = [log((score + 1e-6) / (1 - score + 1e-6)) for score in scores]

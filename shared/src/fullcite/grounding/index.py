@@ -1,7 +1,7 @@
 """The sentences of a request's sources, searchable by word."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -25,8 +25,8 @@ class Index:
         self.owners: list[int] = []
         """The position of each sentence's source."""
         self.spans: list[tuple[int, int]] = []
-        self.firsts: list[int] = []
-        """The first sentence of each source."""
+        self.firsts = [0]
+        """The first sentence of each source, then the number of sentences."""
         self.leads: dict[int, Lead] = {}
         self._outlines: dict[int, Outline] = {}
         self.titles = spaced_all([" ".join(filter(None, (one.title, one.section))) for one in sources])
@@ -36,7 +36,7 @@ class Index:
             text, first = source.text, len(self.spans)
             tables = find_tables(text)
             spans = split_sentences(text, tables)
-            self.firsts.append(first)
+            self.firsts.append(first + len(spans))
             self.owners += [owner] * len(spans)
             self.spans += spans
             self.texts += spaced_all([text[start:end] for start, end in spans])
@@ -61,7 +61,7 @@ class Index:
         """The headings that a sentence stands under, the nearest first. A heading stands under itself."""
         owner = self.owners[number]
         if owner not in self._outlines:
-            first, last = self.firsts[owner], bisect_right(self.owners, owner)
+            first, last = self.firsts[owner : owner + 2]
             self._outlines[owner] = Outline(self.sources[owner].text, self.spans[first:last], first)
         return self._outlines[owner].above(number)
 
@@ -114,7 +114,7 @@ class Index:
         numbers, counts, at = self.containing(key), [], 0
         while at < len(numbers):
             owner = self.owners[numbers[at]]
-            start, at = at, bisect_right(numbers, owner, at, key=self.owners.__getitem__)
+            start, at = at, bisect_left(numbers, self.firsts[owner + 1], at)
             counts.append((owner, at - start))
         rarity = math.log((len(self.sources) + 1) / (len(counts) or 1))
         return [(owner, rarity * count / (count + 1.5)) for owner, count in counts]

@@ -161,17 +161,12 @@ def root(word: str) -> str:
     return word
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def stem(word: str) -> str:
     """The Snowball stem of a folded word. The first call imports NLTK, which takes about a second."""
     if "а" <= word[:1] <= "я":
         return _stemmer("russian")(word)
     return _stemmer("english")(word) if word.isascii() and len(word) < 40 else word
-
-
-def stems(text: str) -> list[str]:
-    """The stems of a text's content words."""
-    return [stem(word) for word in content_words(text)]
 
 
 @cache
