@@ -8,6 +8,9 @@ AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|may|must|shall|should|wil
 _PRONOUN = r"(?:you|we|they|he|she|it|there)"
 _INVERTED = rf"(?P<verb>{AUXILIARY}) (?P<subject>{_PRONOUN})(?P<rest>(?: .*)?)"
 _PARTICIPLE = r"(?:\w\w+ed|paid|born|made|built|held|sent|kept|taken|given|known|found|due)"
+_COMMON_VERB = (
+    r"(?:get|need|have|pay|cover|include|offer|provide|allow|support|require|apply|receive|take|be)"
+)
 # Models take "you" for any reader of a policy, but "I" for one particular person.
 _SECOND_PERSON = {"I": "you", "i": "you", "me": "you", "my": "your", "Am": "Are", "am": "are"}
 _NUMBER = r"\d(?:[\d,.]*\d)?"
@@ -21,6 +24,7 @@ def restate_reply(question: str, yes: bool) -> str:
     shapes = (
         rf"(?i){_INVERTED}",
         rf"(?i)(?P<verb>is|are|was|were) (?P<subject>.+?)(?P<rest> {_PARTICIPLE}\b.*)",
+        rf"(?i)(?P<verb>{AUXILIARY}) (?P<subject>(?:(?:the|an?|your) )?+.+?)(?P<rest> {_COMMON_VERB}\b.*)",
         *[r"(?i)(?P<verb>do|does|did) (?P<subject>.+)(?P<rest>)"] * yes,
     )
     for shape in shapes:
@@ -44,7 +48,8 @@ def restate_answer(question: str, answer: str) -> str:
             counted = counted[len(counted.split()[0]) + 1 :]
         elif counted and phrase[-1:].isalpha() and " " in phrase:
             counted = f" of{counted}"
-        return _sentence(f"{_uninvert(**found.groupdict())} {phrase}{counted}")
+        rest, condition = re.split(r"(?= if | when |$)", found["rest"], maxsplit=1)
+        return _sentence(f"{_uninvert(found['verb'], found['subject'], rest)} {phrase}{counted}{condition}")
     return f"{question} {answer}"
 
 

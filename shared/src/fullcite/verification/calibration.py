@@ -11,7 +11,7 @@ _IN_DOUBT = -1.5
 _NO_OBJECTION = -4.0
 """Log-odds of contradiction. A claim that adds something stays below, unlike one that replaces it."""
 _SHORT = 7
-_HIGHEST_FAILING = 0.49
+_HIGHEST_PARTIAL = 0.49
 
 
 class Signals(NamedTuple):
@@ -26,8 +26,6 @@ class Signals(NamedTuple):
     """The share of them that the evidence has."""
     names: int = 0
     """How many of the claim's names the evidence lacks."""
-    hedged: bool = False
-    """The claim says "may" or "often", which models accept too readily."""
     atomic: bool = False
     """It cannot be partly right: it is a short answer or item."""
     swapped: bool = False
@@ -38,17 +36,16 @@ class Signals(NamedTuple):
     @property
     def features(self) -> tuple[float, ...]:
         """In the order of `Calibration`'s weights."""
-        return self.entailed, self.coverage, min(self.names, 3), self.hedged, 1
+        return self.entailed, self.coverage, min(self.names, 3), 1
 
 
 class Calibration(NamedTuple):
-    """A logistic regression, from `benchmarks/support.py --fit`. True and false claims weigh the same."""
+    """A logistic regression, from `benchmarks/support.py`. True and false claims weigh the same."""
 
-    entailed: float = 0.15
-    coverage: float = 1.5
+    entailed: float = 0.16
+    coverage: float = 1.37
     names: float = -0.7
-    hedged: float = -0.4
-    intercept: float = -0.4
+    intercept: float = -0.51
     least_partial: float = 0.2
     """The score below which a claim is unsupported."""
 
@@ -59,17 +56,34 @@ class Calibration(NamedTuple):
     def decide(self, signals: Signals) -> tuple[Status, float]:
         """A status, and a score that is above one half exactly when that is `supported`."""
         score = self.probability(signals)
-        # Shared words never overrule the model, which itself overlooks one changed word among many.
-        if score > 0.5 and signals.entailed > SURE * signals.swapped and not signals.overstated:
+        if score > 0.5 and signals.entailed > _least_entailed(signals) and not signals.overstated:
             return Status.SUPPORTED, score
-        score = min(score, _HIGHEST_FAILING)
-        missing = round(signals.size * (1 - signals.coverage))
-        # A model finds any two unrelated sentences contradictory.
-        same_subject = signals.coverage > 0.5 and missing <= 1 + signals.size // 5 and not signals.names
-        if signals.contradicted > SURE and same_subject:
+        if _is_contradicted(signals):
             return Status.CONTRADICTED, min(score, self.least_partial)
-        replaces = signals.size <= _SHORT and signals.contradicted > _NO_OBJECTION
-        denied = signals.entailed < _IN_DOUBT or signals.contradicted > 0
-        if score < self.least_partial or (denied and (signals.atomic or signals.swapped or replaces)):
+        if score < self.least_partial or _has_no_true_part(signals):
             return Status.UNSUPPORTED, min(score, self.least_partial)
-        return Status.PARTIAL, score
+        return Status.PARTIAL, min(score, _HIGHEST_PARTIAL)
+
+
+def _least_entailed(signals: Signals) -> float:
+    """Shared words never overrule the model, and it must be surer where it is known to slip."""
+    if signals.swapped or signals.coverage < 0.5:
+        return SURE
+    return 1 if signals.atomic else 0
+
+
+def _is_contradicted(signals: Signals) -> bool:
+    # A model finds any two unrelated sentences contradictory.
+    missing = round(signals.size * (1 - signals.coverage))
+    same_subject = signals.coverage > 0.5 and missing <= 1 + signals.size // 5 and not signals.names
+    return same_subject and signals.contradicted > SURE
+
+
+def _has_no_true_part(signals: Signals) -> bool:
+    if signals.entailed > SURE:
+        return False
+    if not signals.coverage or (signals.atomic and signals.coverage <= 0.5 and signals.entailed < 1):
+        return True
+    replaces = signals.size <= _SHORT and signals.contradicted > _NO_OBJECTION
+    denied = signals.entailed < _IN_DOUBT or signals.contradicted > 0
+    return denied and (signals.atomic or signals.swapped or replaces)

@@ -134,6 +134,7 @@ class Checker:
             preceding=case.preceding,
             lead_in=segment.lead_in,
             prefer=prefer,
+            strict=not self._semantic,
         )
         citations = _distinct([*found, *case.inherited])
         doc_ids = list(dict.fromkeys(citation.doc_id for citation in citations))

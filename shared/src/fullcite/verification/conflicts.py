@@ -18,8 +18,13 @@ from fullcite.verification.passages import Passage, roots_of, write_premise
 from fullcite.verification.reading import Reading
 from fullcite.verification.statement import opens_with_pronoun
 
-_ROLE = r"(?i)^the (?:\S+ ){1,6}(?:is|was) %s|%s (?:\S+ )?(?:is|was) the |\b(?:is|was) \w+ by (?:\S+ )?%s"
+_ROLE = (
+    r"^[Tt]he (?:\S+ ){1,6}(?:is|was) (?:\p{Lu}\S* )?%s|%s (?:\S+ )?(?:is|was) the "
+    r"|\b(?:is|was) \w+ by (?:\S+ )?%s"
+)
 """A place that only one name can fill. Elsewhere, another name just means another subject."""
+_SAME_SUBJECT = 3.0
+"""Log-odds. Below this, the model still takes "contractors" for "staff"."""
 
 
 def read_sides(check: Check) -> tuple[Reading, list[Passage]]:
@@ -54,7 +59,7 @@ def _conflicts(reading: Reading, rival: Passage, model: EntailmentModel) -> bool
     if theirs.stray_figures:
         # If the rival backs the claim once it has the rival's number, the subject is the same.
         restated = _with_their_figure(theirs)
-        return bool(restated) and model.infer([(premise, restated)])[0].entailed > 0
+        return bool(restated) and model.infer([(premise, restated)])[0].entailed > _SAME_SUBJECT
     is_close = not _subject(theirs) - theirs.known and reading.statement.form != "answer"
     return is_close and (model.infer([(premise, claim)])[0].contradicted or 0) > SURE
 

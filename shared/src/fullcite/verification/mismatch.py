@@ -16,7 +16,8 @@ _CLOSE = 0.75
 _MOST_NOISE = 2
 """With more other differences than this, a change may be part of a rewording."""
 _LIMITS = (
-    r"(?i)\b(?<!even |as )(?:only (?:if|when|after|with)|unless|except|provided that|as long as|if"
+    r"(?i)\b(?<!even |as )(?:only (?:if|when|after|with)|unless|except|provided that|as long as|if|subject to"
+    r"|(?:with|upon|after)(?= (?:\S+ ){0,4}(?:consent|approval|permission)\b)"
     r"|(?:for|on|to) (?:\w+ ){1,2}(?=(?:over|under|above|below|of (?:more|less) than) \W?\d))\b"
     r"(.+?)(?:[,;.]|$)"
 )
@@ -52,9 +53,9 @@ class Comparison(NamedTuple):
 def may_change(claim: str, sentence: str) -> bool:
     """A quick test that spares most rewordings the comparison: False if only plain words differ."""
     ours, theirs = ([word.strip(",.;:") for word in text.split()] for text in (claim, sentence))
-    edits = Indel.editops([word.lower() for word in ours], [word.lower() for word in theirs]).as_list()
-    new = [ours[at] for kind, at, _ in edits if kind == "delete"]
-    dropped = words(" ".join([theirs[at] for kind, _, at in edits if kind == "insert"]))
+    edits = Indel.editops([word.lower() for word in ours], [word.lower() for word in theirs])
+    new = [ours[edit.src_pos] for edit in edits if edit.tag == "delete"]
+    dropped = words(" ".join([theirs[edit.dest_pos] for edit in edits if edit.tag == "insert"]))
     # "Import" and "export", or "paid" and "unpaid", end alike.
     endings = {word[-3:] for word in dropped if len(word) > 3}
     return not (claim.isascii() and _TELLING_IF_DROPPED.isdisjoint(dropped)) or any(
@@ -104,7 +105,13 @@ def decisive_change(claim: str, comparison: Comparison, evidence: Sequence[Passa
         ):
             continue
         if change.kind in ("modal", "negation"):
+            if "?" in passage.text:
+                continue  # "Can I park? No." has its words in other places than a statement.
             return change
+        if change.kind == "name" and any(one.kind == "name" for one in comparison.added):
+            continue  # "United States" for "American".
+        if change.kind == "unit" and any(one.kind == "number" for one in comparison.omitted):
+            continue  # "A week" for "7 days".
         if set(words(change.left)) <= {word for one in evidence for word in words(f"{one.label} {one.text}")}:
             # The word is there, in another place. In a short claim, that is mostly a change of order.
             if (

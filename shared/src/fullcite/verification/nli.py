@@ -22,7 +22,6 @@ MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 _REJECTED = 0.05
 _PERSON = r"(?:He|She|They|It|His|Her|Their|Its)\b"
-_HEDGE = r"\b(?:can|may|might|could|often|some)\b"
 _PHRASE = 6
 _MOST_OTHER_ANSWERS = 3
 _TYPICAL_COVERAGE = 0.6
@@ -60,14 +59,19 @@ class NliVerifier:
         if not further:
             return reading, verdict
         wider = Reading(reading.check, [*reading.passages, *further])
-        second, _ = self._judge(wider)
-        if second.status.failed and reading.statement.form == "answer" and not verdict.status.failed:
+        second, settled = self._judge(wider)
+        is_sentence = reading.statement.form != "answer"
+        if second.status.failed and not is_sentence and not verdict.status.failed:
             return wider, replace(second, conflicts=[])  # The source has a better answer than this one.
         if (second.score or 0) <= (verdict.score or 0) or second.status is Status.CONTRADICTED:
             return reading, verdict
         if second.status is verdict.status:
             return reading, replace(verdict, score=second.score)
-        if verdict.status is Status.CONTRADICTED and second.status is not Status.SUPPORTED:
+        # Any further sentence moves the model a little, so one that brings no word must convince it.
+        convinces = settled and second.status is Status.SUPPORTED
+        brings_words = bool(reading.needed & wider.known - reading.known)
+        is_better = brings_words and verdict.status is not Status.CONTRADICTED
+        if not convinces and not (is_better and (is_sentence or second.status is Status.SUPPORTED)):
             return reading, verdict
         return wider, replace(second, added=citations_of(further))
 
@@ -99,7 +103,7 @@ def measure(reading: Reading, model: EntailmentModel) -> Signals | None:
         return None
     else:
         inference = parts
-    known = roots_of(premise)
+    known = roots_of(premise) | reading.derived
     coverage = len(reading.needed & known) / max(len(reading.needed), 1)
     return Signals(
         inference.entailed,
@@ -107,7 +111,6 @@ def measure(reading: Reading, model: EntailmentModel) -> Signals | None:
         size=sum(2 - is_unspaced(word) for word in reading.needed) // 2,
         coverage=coverage if reading.english else max(coverage, _TYPICAL_COVERAGE),
         names=len(reading.unknown_names - known),
-        hedged=bool(compiled(_HEDGE).search(statement.own)),
         atomic=statement.form != "sentence" and len(reading.roots) <= _PHRASE,
         swapped=reading.swaps_a_word and reading.english,
         overstated=reading.overstates() or _has_another_subject(reading),
@@ -122,7 +125,9 @@ def _infer(reading: Reading, model: EntailmentModel, premise: str) -> Inference:
     if statement.reply:
         # A true sentence does not make the "Yes," before it true.
         [reply] = model.infer([(premise, statement.reply)])
-        return reply if reply.entailed < -SURE else own
+        is_restated = "?" not in statement.reply
+        fails = reply.entailed < -SURE if is_restated else (reply.contradicted or 0) > SURE
+        return reply if fails else own
     if statement.form == "answer" and (others := _other_hypotheses(reading)):
         best = max(model.infer([(premise, text) for text in others]), key=_entailed)
         lead = best.entailed - own.entailed
@@ -146,7 +151,7 @@ def _other_hypotheses(reading: Reading) -> list[str]:
     return [
         restate_answer(statement.context, statement.own.replace(own, other, 1))
         for own, other in other_answers(statement.own, " ".join(one.text for one in reading.passages))
-        if not roots_of(other) & taken
+        if roots_of(other) and not roots_of(other) & taken
     ][:_MOST_OTHER_ANSWERS]
 
 

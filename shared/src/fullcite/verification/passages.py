@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import takewhile
 
+from fullcite.text.records import find_tables
 from fullcite.text.sentences import LONGEST, split_sentences
 from fullcite.text.words import compiled, content_words, root
 from fullcite.types.answer import Citation
@@ -15,9 +15,11 @@ from fullcite.verification.statement import opens_with_pronoun, plain, table_row
 
 _ITEM = re.compile(r"\s*(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])\s")
 _SURE_START = r"(?r)(?:\p{Ll}{5}\.\s+|\n\n|。)(?P<next>[\p{Lu}\p{Lo}])"
+_ROW = re.compile(r"[|\t]|[,;]\S|<t[dr]")
 _ASKING = ("?", "？")
 _REACH = 5_000
-"""How far above a row or an item its header or lead-in is looked for, in characters."""
+"""How far above an item its lead-in is looked for, in characters."""
+_tables = lru_cache(maxsize=4)(find_tables)
 
 
 @dataclass(slots=True)
@@ -107,14 +109,12 @@ def _sentences(text: str, start: int, end: int) -> list[tuple[int, int]]:
 def passage_at(source: Source, start: int, end: int) -> Passage:
     text, frame = plain(source.text[start:end]), ""
     line = source.text.rfind("\n", 0, start) + 1
-    if text.startswith("|"):
-        rows = list(takewhile(lambda above: above.lstrip().startswith("|"), _lines_above(source.text, line)))
-        frame = plain(rows[-1]) if rows else ""
-        text = table_row(frame, text)
+    header = _header(source.text, start) if _ROW.search(source.text, start, end) else ""
+    if header or text.startswith("|"):
+        frame, text = plain(header), table_row(header, source.text[start:end])
     elif start - line < 12 and _ITEM.match(source.text, line):
-        lines = (
-            above for above in _lines_above(source.text, line) if above.strip() and not _ITEM.match(above)
-        )
+        above = source.text[max(line - _REACH, 0) : line].splitlines()[::-1]
+        lines = (other for other in above if other.strip() and not _ITEM.match(other))
         if (lead_in := plain(next(lines, ""))).endswith((":", "：")):
             frame = lead_in[split_sentences(lead_in)[-1][0] :]
             text = f"{frame} {text}"
@@ -129,5 +129,9 @@ def passage_at(source: Source, start: int, end: int) -> Passage:
     return Passage(source, start, end, text, roots_of(text), frame)
 
 
-def _lines_above(text: str, line: int) -> list[str]:
-    return text[max(line - _REACH, 0) : line].splitlines()[::-1]
+def _header(text: str, start: int) -> str:
+    """The row that names the columns, if a table's row is at this offset."""
+    for rows, headed in _tables(text):
+        if headed and rows[0][1] <= start < rows[-1][1]:
+            return text[slice(*rows[0])]
+    return ""

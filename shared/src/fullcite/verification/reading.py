@@ -107,6 +107,12 @@ class Reading:
         return [figure for figure in self.figures if not follows_from(figure, given)]
 
     @property
+    def derived(self) -> set[str]:
+        """The words of the claim's figures that the evidence gives, if only in another spelling or unit."""
+        given = [figure for figure in self.figures if figure not in self.stray_figures]
+        return roots_of(" ".join(figure.written for figure in given))
+
+    @property
     def unrelated(self) -> bool:
         """The evidence has no word or number of the claim's, although the language is the same."""
         if self._related or not self.wanted or self.translated:

@@ -1,5 +1,6 @@
 """Turns a claim, as it stands in an answer, into a sentence that can be judged alone."""
 
+import csv
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -33,7 +34,7 @@ _POLAR = (
     r"|no|nope|incorrect|false|nein|non|não|нет|لا|不是|不可以|不|否|いいえ)(?:\s*[,.!;:，。！、،]\s*|\s+[-–—]\s+|$)(?!\d)"
 )
 _ELLIPTICAL = rf"(?i)(?:it|he|she|they|you|we|i|there|that)(?: {AUXILIARY}|'s|'re)(?: ?not|n?'t)?\.?"
-_IT_IS = r"^(?:It|That|They)(?: is| are| was| were|'s|'re) (?!not )"
+_IT_IS = r"^(?:It|That|They)(?: is| are| was| were|'s|'re) (?=(?:about |up to )?[\d\p{Sc}\p{Lu}])"
 # Without a tagger, a verb is an auxiliary, a very common verb, or an -s or -ed word between two others.
 _VERB = (
     rf"\b(?:{AUXILIARY}|get|need|take|use|make|pay|earn|receive|cost|ist|sind|haben|hat)\b(?! \d+(?:th|,))"
@@ -41,6 +42,12 @@ _VERB = (
     r"(?!of |and |or |per |a (?:year|day|week))"
     r"|[是为有]"
 )
+_COMMAND = (
+    r"(?i)^(?:(?:and|then|please) )?(?:(?:do|don['’]t|never|always|avoid|try|keep|ask|stay|go|wait)\b"
+    r"|(?!(?:in|on|at|by|to|for|from|of|with|after|before|during|within|under|over|about|only|all|half|once"
+    r"|twice|via|through|near|around|until|since|as|up|both)\b)\p{L}+ (?:an?|the|your|him|her|them|it) )"
+)
+_ASKS_FOR_ADVICE = r"(?i)\b(?:how (?:to|(?:do|can|should) (?:I|you|we))|should (?:I|you|we) do)\b"
 _FILLER = (
     r"(?i)\b(?:here|following|follows|below|key|main|some|points?|details?|summary|steps?|rules?|facts?"
     r"|notes?|includes?|found|says?)\b"
@@ -86,7 +93,8 @@ def read_statement(check: Check) -> Statement:
     if check.lead_in:
         return _item(own, compiled(_FRAME).sub("", plain(check.lead_in)))
     # In a first sentence, "It is" can only stand for what was asked about.
-    if question and is_phrase(phrase := own if check.preceding else compiled(_IT_IS).sub("", own)):
+    phrase = own if check.preceding or not question else compiled(_IT_IS).sub("", own)
+    if question and is_phrase(phrase) and not compiled(_ASKS_FOR_ADVICE).search(question):
         return Statement(phrase, restate_answer(question, phrase), question, "answer")
     if opens_with_pronoun(own):
         return Statement(own, own, " ".join([question, *map(plain, check.preceding[-2:])]).strip())
@@ -98,9 +106,9 @@ def _item(own: str, lead_in: str) -> Statement:
         return Statement(own, own)  # "Here are the key points:" adds nothing.
     topic = compiled(_PRESENTS).sub("", lead_in).rstrip(":：")
     text = f"{topic}: {own}"
-    if not compiled(_VERB).search(re.split(r" (?:which|that|who) ", own)[0]):
+    if ": " not in own and not compiled(_VERB).search(re.split(r" (?:which|that|who) ", own)[0]):
         return Statement(own, text, topic, "item")
-    # A sentence stands alone below a topic, but "For interns:" or "Interns get:" limits it.
+    # A sentence, or a "Label: value", stands alone below a topic. "For interns:" or "Interns get:" limits it.
     is_topic = lead_in.startswith(("To ", "Here")) or not compiled(_VERB).search(f"{topic} ")
     governs = lead_in.endswith((":", "：")) and (not is_topic or compiled(_GOVERNS).search(topic))
     return Statement(own, text if governs else own, topic)
@@ -130,8 +138,16 @@ def opens_with_pronoun(text: str) -> bool:
 
 
 def _cells(row: str) -> list[str]:
-    return [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))]
+    """Of a row in HTML, in Markdown, or with tabs, semicolons or commas."""
+    if "<t" in row:
+        cells = re.split(r"<t[dh]\b[^<>]*>", row)[1:]
+    elif "|" in row:
+        cells = re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))
+    else:
+        cells = next(csv.reader([re.sub("[\r\n]", " ", row)], delimiter=max("\t;,", key=row.count)))
+    return [plain(cell) for cell in cells]
 
 
 def is_phrase(text: str) -> bool:
-    return len(text) < 100 and len(content_words(text)) <= _SHORT and not compiled(_VERB).search(text)
+    is_short = len(text) < 100 and len(content_words(text)) <= _SHORT
+    return is_short and not compiled(_VERB).search(text) and not compiled(_COMMAND).match(text)
