@@ -36,6 +36,7 @@ def snippets(quote, text, **options):
         ),
         ("พนักงานลาได้ ยี่สิบวัน", "กฎ พนักงานลาได้ยี่สิบวัน ต่อปี", "พนักงานลาได้ยี่สิบวัน"),
         ('fee (C++ team) is $5* {net} "gross".', 'Fee (C++ team) is $5* {net} "gross".', None),
+        ("It starts at 9 am daily.", "It starts at 9 a.m. daily.", None),
         ("Wait... it works.", "Wait... it works.", None),
     ],
 )
@@ -56,6 +57,8 @@ def test_drift_that_keeps_the_meaning(quote, text, expected):
         ("legal to park on the lawn", "It is illegal to park on the lawn.", "illegal to park on the lawn"),
         ("It allowed to smoke in the yard.", "It is not allowed to smoke in the yard.", None),
         ("The treaty was signed by Iraq.", "The treaty was signed by Iran.", None),
+        ("It starts at 9 am daily.", "It starts at 9 pm daily.", None),
+        ("It starts at 9 a.m. daily.", "It starts at 9 p.m. daily.", None),
         ("Staff may wear a helmet.", "Staff must wear a helmet.", None),
         (
             "Visitors are ... to park in the yard.",
@@ -158,6 +161,11 @@ def test_spans_are_verbatim_and_split_no_word_or_grapheme(text, data):
         assert not any(
             regex.fullmatch("[ab]{2}", text[at - 1 : at + 1]) for at in (citation.start, citation.end)
         )
+
+
+@pytest.mark.parametrize(("quote", "text"), [("\uff9e ...", "\uff76\uff9e x"), ("\u0e33 ...", "ทำ x")])
+def test_a_sign_that_counts_as_a_letter_is_not_cut_from_its_base(quote, text):
+    assert all(citation.start == 0 for citation in getattr(align(quote, [text]), "citations", []))
 
 
 WORDS = st.lists(st.sampled_from(["ant", "bee", "cat", "dog", "eel", "fox", "gnu"]), min_size=1, max_size=14)

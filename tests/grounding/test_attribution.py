@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fullcite import Source
+from fullcite import Source, cite
 from fullcite.grounding.grounder import Grounder
 from fullcite.grounding.reranker import Reranker
 
@@ -44,6 +44,60 @@ def evidence(claim, texts=HANDBOOK, reranker=None, **context):
 )
 def test_a_claim_gets_what_covers_it_and_no_more(claim, expected):
     assert sorted(evidence(claim)) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("claim", "decoy", "right"),
+    [
+        ("The US office has 40 people.", "The UK office has 40 people.", "The US office has 40 people now."),
+        ("Vitamin D is fat-soluble.", "Vitamin A is fat-soluble.", "Vitamin D is also fat-soluble."),
+        ("C++ is supported.", "C# is supported.", "C++ is also supported."),
+        ("Version 2.5 adds tabs.", "Version 5.2 adds tabs.", "Version 2.5 finally adds tabs."),
+        ("Leave is sixteen weeks.", "Leave is 6 weeks.", "Leave runs for 16 weeks."),
+        ("Leave is 25 days.", "Leave is 20 days.", "Leave runs for twenty-five days."),
+        ("Leave is twenty-five days.", "Leave is 20 days.", "Leave runs for 25 days."),
+        ("年假是25天。", "年假为十天。", "年假为二十五天。"),
+        ("Smoking is not allowed here.", "Smoking is allowed here.", "Smoking is not allowed in here."),
+        ("International post is slow.", "Internal post is slow.", "International post is very slow."),
+        ("Revenue was $4.2 billion in 2023.", "Revenue was $2.4 billion in 2022.", "2023 sales hit $4.2bn."),
+    ],
+)
+def test_a_near_twin_is_not_cited(claim, decoy, right):
+    assert evidence(claim, [f"{decoy} {right}"]) == evidence(claim, [right, decoy]) == [right]
+
+
+@pytest.mark.parametrize(
+    ("claim", "question", "text"),
+    [
+        ("Marie Curie discovered radium.", None, "Marie Curie was born in Warsaw."),
+        ("Leave is great.", None, LEAVE),
+        ("Yes.", "Is there a company car?", "The company refunds taxis."),
+        ("Staff get a pension of 5% per year.", None, "Staff get leave each year. Five days carry over."),
+        ("公司提供免费午餐。", None, "公司提供班车。"),
+        ("駐車場は無料です。", None, "年次有給休暇は年間20日です。"),
+        ("De auto is van het bedrijf.", None, "De kantine van het kantoor is open."),
+        ("पार्किंग मुफ़्त में है।", None, "कैंटीन दोपहर में खुलती है।"),
+    ],
+)
+def test_with_no_judge_a_shared_subject_is_no_evidence(claim, question, text):
+    [checked] = cite(claim, [text], question, verifier=None).claims
+    assert (checked.status, checked.citations) == ("unsupported", [])
+
+
+def test_a_judge_is_shown_evidence_that_shares_few_words():
+    assert evidence("Taxis are reimbursed.") == [TAXIS]
+    assert evidence("Taxis are reimbursed.", strict=True) == []
+    assert evidence("Taxis are reimbursed.", strict=True, prefer={"2"}) == [TAXIS]
+
+
+def test_a_shorter_wording_is_cited_and_left_unverified():
+    [claim] = cite("Leave is 25 days.", [LEAVE], verifier=None).claims
+    assert (claim.status, [citation.snippet for citation in claim.citations]) == ("unverified", [LEAVE])
+
+
+def test_common_words_alone_find_the_sentence_that_has_them_all():
+    filler = "Staff are busy. Leave is nice. Days are long. " * 300
+    assert evidence("Staff supposedly get days of leave.", [filler, LEAVE, filler]) == [LEAVE]
 
 
 def test_a_claim_of_many_parts_gets_a_span_for_each():
@@ -142,6 +196,11 @@ def test_a_clause_keeps_what_governs_it(sentence):
             "Das Büro erstattet ein Taxi.",
         ),
         ("للموظفين إجازة سنوية", "الفندق غالي. الإجازة السنوية حق الموظفين.", "الإجازة السنوية حق الموظفين."),
+        (
+            "연차는 15일입니다.",
+            "식당은 정오에 엽니다. 직원의 연차 휴가는 15일이다.",
+            "직원의 연차 휴가는 15일이다.",
+        ),
         ("The office refunds taxis.", "Hello. The ofﬁce re-\nfunds taxis.", "The ofﬁce re-\nfunds taxis."),
     ],
 )

@@ -29,6 +29,13 @@ def sentences(text):
                 "Keep them.",
             ],
         ),
+        (
+            "Das gilt z. B. ab dem 1. Mai bzw. Juni. Danke.",
+            ["Das gilt z. B. ab dem 1. Mai bzw. Juni.", "Danke."],
+        ),
+        ("Rates rose.[13] Costs fell.The end came.", ["Rates rose.[13]", "Costs fell.", "The end came."]),
+        ("Il pleut\u00a0! C'est tout.\u00a0Merci.", ["Il pleut\u00a0!", "C'est tout.", "Merci."]),
+        ("\ufeff# Leave\rAsk first\fPage two", ["Leave", "Ask first", "Page two"]),
         (" \n\n", []),
     ],
 )

@@ -5,16 +5,16 @@ from functools import cached_property, reduce
 from math import exp, log
 from operator import or_
 
-from fullcite.grounding.clauses import DENIALS, GOVERNING, clause
+from fullcite.grounding.clauses import DENIALS, clause
+from fullcite.grounding.context import in_context
 from fullcite.grounding.features import Candidate, additions, describe, sole_match
 from fullcite.grounding.hits import Hits
 from fullcite.grounding.index import Index
-from fullcite.grounding.layout import Lead
 from fullcite.grounding.query import Query
 from fullcite.grounding.reranker import Reranker
 from fullcite.grounding.scorer import Scorers
 from fullcite.text.language import is_english
-from fullcite.text.lexicon import REPLIES, STOP_WORDS
+from fullcite.text.lexicon import STOP_WORDS
 from fullcite.text.words import is_unspaced
 from fullcite.types.answer import Citation
 
@@ -60,7 +60,7 @@ class Attribution:
             number, score = max(
                 alike, key=lambda found: found[1] + _CLEARLY_BETTER * (index.owners[found[0]] in preferred)
             )
-            return self._in_context({number: index.cite(number, score)}, self.query.own)
+            return in_context(index, query, {number: index.cite(number, score)}, self.query.own)
 
         chosen = [sole] if sole else self.cover()
         if preferred and any(candidate.owner not in preferred for candidate in chosen):
@@ -79,7 +79,7 @@ class Attribution:
             )
             cited[number] = index.cite(number, self._covered([candidate]), part)
             earlier |= candidate.keys
-        return self._in_context(cited, self.query.own & ~_keys(chosen))
+        return in_context(index, query, cited, self.query.own & ~_keys(chosen))
 
     def shortlist(self, owners: frozenset[int] | None = None) -> list[Candidate]:
         """The candidates in all sources or in some, with the reranker's opinion among their features."""
@@ -125,8 +125,9 @@ class Attribution:
         return (
             query.weigh((candidate.keys | candidate.title) & query.wanted),
             query.weigh(candidate.context & subject),
-            len({*query.words}.intersection(candidate.words) - STOP_WORDS),
+            len(_as_written(query.claim) & _as_written(self.index.sentence(candidate.number))),
             query.bare or DENIALS.isdisjoint(query.words) == DENIALS.isdisjoint(candidate.words),
+            query.weigh(candidate.context & query.wanted) if len(candidate.words) < 8 else 0,
         )
 
     def _convinces(self, chosen: list[Candidate]) -> bool:
@@ -140,8 +141,10 @@ class Attribution:
         nearby = reduce(or_, [candidate.keys | candidate.title for candidate in chosen], main.context)
         # Where keys are pairs of characters, one word makes several.
         enough = 5 if is_unspaced(query.keys[0]) else 3
+        # A question has words to spare, and a table leaves out the verb.
+        terse = (query.bare or main.number in self.index.leads) and (main.keys & wanted).bit_count() > 1
         return (
-            2 * (nearby & wanted).bit_count() > wanted.bit_count()
+            2 * (nearby & wanted).bit_count() + terse > wanted.bit_count()
             or (main.keys & wanted).bit_count() + figures.bit_count() >= enough
             or (wanted.bit_count() > 4 and self._is_on_topic(main))
             or self._rerank(query.text, [main.number])[0] >= _RERANKER_SURE
@@ -233,30 +236,10 @@ class Attribution:
             self._reranked.update({(text, n): score for n, score in zip(new, scores, strict=True)})
         return [self._reranked.get((text, number), 0.0) for number in numbers]
 
-    def _in_context(self, cited: dict[int, Citation], missing: int) -> list[Citation]:
-        """Add what the spans need to be read. The main evidence's source comes first, each in its order."""
-        index, query = self.index, self.query
-        for number, citation in list(cited.items()):
-            if (lead := index.leads.get(number)) and self._needs(number, lead):
-                cited[lead.number] = index.cite(lead.number, citation.score)
-            for heading in index.headings(number):
-                if keys := missing and query.found_in(index.texts[heading]) & missing:
-                    cited.setdefault(heading, index.cite(heading, citation.score))
-                    missing &= ~keys
-        sources = [index.owners[number] for number in cited]
-        return [cited[n] for n in sorted(cited, key=lambda n: (sources.index(index.owners[n]), n))]
 
-    def _needs(self, number: int, lead: Lead) -> bool:
-        """A full sentence can do without its lead, unless that limits it or has words of the claim."""
-        index, query = self.index, self.query
-        own, above = index.own_texts[number], index.own_texts[lead.number]
-        return (
-            lead.kind == "header"
-            or index.sentence(number)[-1] not in ".!。！"
-            or not REPLIES.isdisjoint(own.split()[:2])
-            or (lead.kind == "lead-in" and not GOVERNING.isdisjoint(above.split()))
-            or bool(query.found_in(above) & query.wanted & ~query.found_in(own))
-        )
+def _as_written(text: str) -> set[str]:
+    """Its content words with their endings and signs: "internal" is not "international", nor "C++" "C#"."""
+    return {word.strip(".,;:!?\"'()*`") for word in text.lower().split()} - STOP_WORDS
 
 
 def _keys(candidates: list[Candidate]) -> int:

@@ -9,7 +9,7 @@ from fullcite.grounding.keys import search_keys, spellings
 from fullcite.grounding.layout import Lead, Outline, find_leads
 from fullcite.text.language import is_english
 from fullcite.text.records import find_tables
-from fullcite.text.sentences import split_sentences
+from fullcite.text.sentences import split_sentences, with_newlines
 from fullcite.text.words import blank_markup, spaced_all
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source
@@ -33,7 +33,7 @@ class Index:
         self.texts: list[str] = []
         """The words to search. A sentence has those of its lead, too."""
         for owner, source in enumerate(sources):
-            text, first = source.text, len(self.spans)
+            text, first = with_newlines(source.text), len(self.spans)
             tables = find_tables(text)
             spans = split_sentences(text, tables)
             self.firsts.append(first + len(spans))
@@ -62,7 +62,9 @@ class Index:
         owner = self.owners[number]
         if owner not in self._outlines:
             first, last = self.firsts[owner : owner + 2]
-            self._outlines[owner] = Outline(self.sources[owner].text, self.spans[first:last], first)
+            self._outlines[owner] = Outline(
+                with_newlines(self.sources[owner].text), self.spans[first:last], first
+            )
         return self._outlines[owner].above(number)
 
     def readable(self, number: int) -> str:

@@ -12,7 +12,8 @@ def best_windows(text: str, quote: str) -> list[Match]:
     text = blank_markup(text)
     spans = list(word_spans(text))
     words = [squeeze(text[start:end]) for start, end in spans]
-    best, windows = (THRESHOLD, -len(words)), []
+    best = THRESHOLD, -len(words)
+    windows: list[Match] = []
     for first, opening in enumerate(words):
         if opening not in wanted:
             continue

@@ -14,7 +14,9 @@ _AMOUNT = re.compile(r"(\d+)(?:st|nd|rd|th|[kmbsg]|bn|mg|kg|km|[kmgt]b|ms|[ap]m)
 _COUNTED = re.compile(r"[0-9]+")
 _TWO_SYLLABLES = re.compile(r"(?:[\u1100-\u115f][\u1160-\u11ff]+){1,2}")
 _CAPITALISED = re.compile(r"\s([^\W\da-z_]\w*)")
-_CARDINALS = {value: word for word, value in reversed(NUMBER_WORDS.items())}
+_CARDINALS = {value: word for word, value in reversed(NUMBER_WORDS.items()) if not word.endswith("th")}
+_ONES = "|".join(_CARDINALS[value] for value in range(1, 10))
+_COMPOUND = re.compile(rf"(?i)\b(?:twen|thir|for|fif|six|seven|eigh|nine)ty[- ](?:{_ONES})\b")
 _HAN_NUMBER = r"[一二两三四五六七八九]?十[一二三四五六七八九]?"
 _SILENT = REPLIES | {"many", "much"}
 _HAN = " 一二三四五六七八九"
@@ -22,6 +24,8 @@ _HAN = " 一二三四五六七八九"
 
 def search_keys(text: str) -> list[str]:
     """One key for each distinct content word. "Yes" and its kind have none, as they repeat nothing."""
+    if "ty" in text:
+        text = _COMPOUND.sub(lambda found: " ".join(numbers(found[0])), text)
     words = content_words(text)
     if not FOREIGN_STOP_WORDS.isdisjoint(words) and not is_english(text):
         words = [word for word in words if word not in FOREIGN_STOP_WORDS]
@@ -52,7 +56,7 @@ def name_keys(text: str) -> list[str]:
 def _key(word: str) -> str:
     # Matching on the start of a word stands in for stemming, in any language and with no work on the sources.
     if word.isascii():
-        if NUMBER_WORDS.get(word, 0) > 1 and _CARDINALS[NUMBER_WORDS[word]] == word:
+        if NUMBER_WORDS.get(word, 0) > 1 and _CARDINALS.get(NUMBER_WORDS[word]) == word:
             return f" {NUMBER_WORDS[word]} "
         if amount := _AMOUNT.fullmatch(word):
             return f" {amount[1]} "

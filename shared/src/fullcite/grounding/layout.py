@@ -9,9 +9,11 @@ from fullcite.text.records import Table
 
 Spans = Sequence[tuple[int, int]]
 
-_BULLET = r"[ \t]*+(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])[ \t]"
-_OPENS_LIST = re.compile(rf"[:：][*_]{{0,2}}[ \t\r]*+\n\s{{0,20}}?(?={_BULLET})")
-_LIST = re.compile(rf"(?:(?:{_BULLET}|[ \t]{{2}})[^\n]*+\n?+(?:[ \t\r]*+\n)?+)++")
+_COLON = re.compile(r"[:：][*_]{0,2}[ \t\r]*+(?=\n)")
+_LINE = re.compile(
+    r"(?P<blank>(?:\n[ \t\r]*+(?=\n)){0,2})\n?(?P<indent>[ \t]*+)"
+    r"(?P<bullet>(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])[ \t])?(?P<words>[^\n]*+)"
+)
 # A pattern for each mark, as one that starts with a fixed character is found several times faster.
 _QUESTIONS = {
     mark: re.compile(rf"[{mark}][*_]{{0,2}}(?:[ \t\r]*+\n| (?=(?:Yes|No|A:)\W))") for mark in "?？؟"
@@ -42,13 +44,10 @@ def _leads(text: str, spans: Spans, tables: Sequence[Table]) -> Iterator[tuple[L
     def after(offset: int) -> int:
         return bisect_left(spans, (offset, 0))
 
-    listed = 0
-    for colon in _OPENS_LIST.finditer(text) if "\n" in text else ():
-        indented = colon.start() < listed
-        # A list inside a list has no end of its own that a pattern could see, so it keeps the outer lead-in.
-        if not indented and (items := _LIST.match(text, colon.end())) and (number := after(colon.end())):
-            listed = items.end()
-            yield Lead(number - 1, "lead-in"), range(number, after(listed))
+    # An inner list comes later, and so takes its items from the outer one.
+    for colon in _COLON.finditer(text) if "\n" in text else ():
+        if number := after(colon.end()):
+            yield Lead(number - 1, "lead-in"), range(number, after(_list_end(text, colon.end())))
     for mark in [found for sign, ends in _QUESTIONS.items() if sign in text for found in ends.finditer(text)]:
         number = after(mark.end())
         if 0 < number < len(spans) and text[spans[number][1] - 1] not in "?？؟":
@@ -59,6 +58,22 @@ def _leads(text: str, spans: Spans, tables: Sequence[Table]) -> Iterator[tuple[L
     for rows, headed in tables:
         if headed:
             yield Lead(after(rows[0][0]), "header"), range(after(rows[0][1]), after(rows[-1][1]))
+
+
+def _list_end(text: str, at: int) -> int:
+    """Where the items end that follow the colon before `at`."""
+    lead = _LINE.match(text, text.rfind("\n", 0, at) + 1)
+    assert lead
+    depth, bulleted = len(lead["indent"]), False
+    while (line := _LINE.match(text, at)) and (words := line["words"].rstrip()):
+        deeper = len(line["indent"]) > depth
+        level = len(line["indent"]) == depth and not lead["bullet"]
+        # Pasted text has often lost its bullets, and then an item is a short line with no full stop.
+        plain = not bulleted and not line["blank"] and len(words) < 60 and words[-1] not in ".:!?。："
+        if not (deeper or (level and (line["bullet"] or plain))):
+            break
+        at, bulleted = line.end(), bulleted or bool(line["bullet"])
+    return at
 
 
 class Outline:

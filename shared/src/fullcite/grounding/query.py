@@ -20,7 +20,7 @@ class Query:
     def __init__(
         self, index: Index, claim: str, question: str | None, previous: str = "", lead_in: str = ""
     ) -> None:
-        self._index = index
+        self._index, self.claim = index, claim
         self.words = words(claim)
         self.pairs = [f" {left} {right} " for left, right in pairwise(self.words[:200])]
         own, names = index.keys(claim)[:_MOST_KEYS], name_keys(claim)[:_MOST_KEYS]

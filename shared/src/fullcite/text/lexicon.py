@@ -40,6 +40,12 @@ HEDGES = _set("""
 """)
 """Words that cast doubt on the rest of their sentence, or take something out of it."""
 
+EXCLUSIONS = _set("""
+    exclusion exclusions excluded excludes exceptions prohibited forbidden banned ineligible unsupported
+    deprecated contraindications myths
+""")
+"""Words of a heading or lead-in that reverse what is listed under it."""
+
 QUALIFIERS = _synonyms("""
     only solely nur seulement только فقط 仅 只, unless except excluding ausser sauf кроме 除,
     if wenn если 若, all every each, some several, always, sometimes, often usually, rarely seldom
@@ -93,7 +99,7 @@ UNITS = _synonyms("""
 """)
 UNITS_AFTER_A_NUMBER = _synonyms("""
     seconds second s sec secs, ms millisecond milliseconds, minute min mins, hour h hr hrs, year yr yrs 年,
-    metre m, mile mi, gram g, litre l, celsius c, fahrenheit f
+    metre m, mile mi, gram g, litre l, celsius c, fahrenheit f, am a.m, pm p.m
 """)
 
 _ONES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen

@@ -23,6 +23,7 @@ _STOP = re.compile(
 )
 _NEXT_WORD = re.compile(r"\w{1,12}|.")
 _INLINE_NUMBER = re.compile(r"(?:^|: )\d\d?\.\Z")
+_LINE_END = re.compile(r"\r(?!\n)|[\f\u2028]|^\ufeff")
 _LETTER = re.compile(r"[^\W_]")
 _WRAPPERS = re.compile(r"</?t(?:able|head|body|foot)\b[^<>]{0,500}>")
 _FULL_STOPS = ".!?:。！？：؟।"
@@ -30,10 +31,16 @@ _CUTS = (r"[.!?。！？]\s", r"[;:；]\s?", r"[,，、]\s?(?!\d)", r"\s")
 
 
 def split_sentences(text: str, tables: Sequence[Table] | None = None) -> list[tuple[int, int]]:
-    """The offsets of each sentence, heading, list item and table row, without bullets or outer spaces."""
+    """The offsets of each sentence, heading, list item and table row, without bullets or outer spaces.
+
+    A caller who has `with_newlines(text)` and its tables already may pass those.
+    """
+    if tables is None:
+        text = with_newlines(text)
+        tables = find_tables(text)
     spans: list[tuple[int, int]] = []
     at = 0
-    for table in find_tables(text) if tables is None else tables:
+    for table in tables:
         if _has_words(text[at : table.rows[0][0]]):
             spans += _prose(text, at, table.rows[0][0])
         spans += [piece for row in table.rows for piece in _cut(text, *row)]
@@ -41,6 +48,13 @@ def split_sentences(text: str, tables: Sequence[Table] | None = None) -> list[tu
     if not at or _has_words(text[at:]):
         spans += _prose(text, at, len(text))
     return spans
+
+
+def with_newlines(text: str) -> str:
+    """Text of the same length, with a newline for each other kind of line end, and for a byte order mark."""
+    if "\r" in text or "\f" in text or "\u2028" in text or "\ufeff" in text:
+        return _LINE_END.sub("\n", text)
+    return text
 
 
 def _has_words(between_tables: str) -> bool:

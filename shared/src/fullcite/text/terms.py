@@ -18,11 +18,12 @@ _FIGURES = (
     r"|(?:(?<![^\s(=:])[-−])?(?:\d++|(?<![^\s(=<>])\.\d++)(?:[.,]\d++|[\u00a0\u202f]\d{3}(?!\d))*+"
     r"(?:(?:st|nd|rd|th)\b)?"
 )
+_DAYTIME = r"[AaPp]\.[Mm]\b"
 _TOKEN = (
-    rf"(?:[Nn]on-(?=\p{{L}}))?{LETTERS}|{_FIGURES}"
+    rf"{_DAYTIME}|(?:[Nn]on-(?=\p{{L}}))?{LETTERS}|{_FIGURES}"
     rf"|[{_HAN_NUMERALS}]++|[{UNSPACED}]\p{{M}}*+|[\p{{Sc}}\p{{No}}%％°≤≥]"
 )
-_ASCII_TOKEN = re.compile(rf"(?:[Nn]on-(?=[A-Za-z]))?[A-Za-z]++(?:'[A-Za-z]++)*+|{_FIGURES}|[$%]")
+_ASCII_TOKEN = re.compile(rf"{_DAYTIME}|(?:[Nn]on-(?=[A-Za-z]))?[A-Za-z]++(?:'[A-Za-z]++)*+|{_FIGURES}|[$%]")
 """The same for one line of ASCII, which `re` reads three times as fast."""
 _NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*(?:[, ]\d{3})+(?:\.\d+)?|(\.\d{3})+(?:\.\d{3}|,\d+))")
@@ -106,10 +107,10 @@ def _read_in_context(
     elif (word, following) == ("not", "only") or (word == "no" and following[:1].isdigit()):
         terms.append((None, f"{word}.", token))
     elif word == "月" and after_number:
-        _, month, digits = terms.pop()
+        _, place, digits = terms.pop()
         if terms and terms[-1][2] == "年":
             terms.pop()
-        terms.append(("date", f"month {month:0>2}", digits + token))
+        terms.append(("date", f"month {place:0>2}", digits + token))
     elif word == "日" and after_number:
         terms.append((None, word, token))
     elif word in lexicon.UNITS_AFTER_A_NUMBER and (after_number or previous == "°"):
