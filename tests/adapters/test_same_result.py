@@ -10,7 +10,7 @@ from langchain_core.documents import Document
 
 import langchain_fullcite
 import llamaindex_fullcite
-from fullcite import Citer
+from fullcite import Citer, Status, Verdict
 from tests.fakes import ScriptedModel
 from tests.langchain_adapter import kit
 from tests.llamaindex import parts
@@ -145,3 +145,17 @@ def test_any_reply_gives_one_result(pieces, policy, markers):
             text, cited, answer = asyncio.run(through(case, style, **options))
             results.append((text, sorted(cited), answer.text, answer.claims, answer.dropped))
     assert results == results[:1] * 8
+
+
+async def test_a_conflict_between_sources_is_told_without_markers_too():
+    class Disputing:
+        def verify(self, checks):
+            return [Verdict(Status.SUPPORTED, 0.9, [rival.citation for rival in c.rivals]) for c in checks]
+
+    texts, options = (LEAVE, "Staff get 20 days of leave."), {"verifier": Disputing(), "markers": False}
+    runnable = langchain_fullcite.FullCiteRunnable(kit.Scripted(f"{LEAVE} [1]"), **options)
+    (note,) = kit.notes(runnable.invoke({"input": QUESTION, "context": list(map(Document, texts))}))
+    response = parts.synthesizer(f"{LEAVE} [1]", **options).synthesize(QUESTION, list(map(parts.node, texts)))
+    assert (
+        note["extras"]["disputed"] is response.source_nodes[0].metadata["cited_spans"][0]["disputed"] is True
+    )

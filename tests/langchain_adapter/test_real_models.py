@@ -21,10 +21,14 @@ pytestmark = pytest.mark.model
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTION = "How many days of leave do staff get?"
+# Left to itself, so small a model often declines. It does repeat an answer, however the prompt is worded.
+DRILL = [("user", QUESTION), ("assistant", "Staff get 25 days of leave each year.")] * 3
+# The prompt cache changes the arithmetic a little, and with it sometimes the reply.
+SETTINGS = {"max_tokens": 40, "stream_usage": True, "extra_body": {"cache_prompt": False}}
 
 
 def served(url, **settings):
-    return ChatOpenAI(model="m", base_url=url, api_key="none", max_tokens=40, stream_usage=True, **settings)
+    return ChatOpenAI(model="m", base_url=url, api_key="none", **SETTINGS, **settings)
 
 
 def check(answer):
@@ -42,7 +46,8 @@ def check(answer):
 async def test_chat_openai_on_llama_server(llama_server, strategy, style):
     options = {"server": "llama.cpp", "strategy": strategy, "verifier": None, "max_attempts": 1}
     chain = create_cited_retrieval_chain(handbook_retriever(k=1), served(llama_server), **options)
-    output = await call(style, chain, {"input": QUESTION})
+    history = [] if strategy == "pointer" else DRILL
+    output = await call(style, chain, {"input": QUESTION, "chat_history": history})
     check(output["cited_answer"])
     assert "[1]" in output["answer"]
     assert output["cited_answer"].raw_output.startswith("{") == (strategy == "pointer")
@@ -50,10 +55,14 @@ async def test_chat_openai_on_llama_server(llama_server, strategy, style):
 
 async def test_the_runnable_streams_what_it_gives_whole(llama_server):
     runnable = FullCiteRunnable(served(llama_server), server="llama.cpp", verifier=None, max_attempts=1)
-    chain = {"context": handbook_retriever(k=1), "input": RunnablePassthrough()} | runnable
+    chain = {
+        "context": handbook_retriever(k=1),
+        "input": RunnablePassthrough(),
+        "chat_history": lambda _: DRILL,
+    } | runnable
     whole, summed = chain.invoke(QUESTION), await call("astream", chain, QUESTION)
     assert get_cited_answer(whole).raw_output == get_cited_answer(summed).raw_output
-    assert notes(whole) == notes(summed)
+    assert notes(whole) == notes(summed) != []
     assert whole.usage_metadata["output_tokens"] == summed.usage_metadata["output_tokens"] > 0
 
 

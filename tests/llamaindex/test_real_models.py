@@ -2,8 +2,9 @@
 
 import openai
 import pytest
-from llama_index.core import Document
+from llama_index.core import ChatPromptTemplate, Document
 from llama_index.core.callbacks import CallbackManager, TokenCountingHandler
+from llama_index.core.llms import ChatMessage
 from llama_index.core.node_parser import SentenceSplitter
 from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.llms.openai_like import OpenAILike
@@ -21,6 +22,11 @@ pytestmark = pytest.mark.model
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT = f"{HOTELS} Book them through the travel desk.\n\n\n{LEAVE} Unused days lapse in March."
+# Left to itself, so small a model often declines. It does repeat an answer, however the prompt is worded.
+DRILL = [ChatMessage(QUESTION), ChatMessage(LEAVE, role="assistant")] * 3
+DRILLED = ChatPromptTemplate(
+    [ChatMessage("{context_str}", role="system"), *DRILL, ChatMessage("{query_str}")]
+)
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +46,13 @@ def check_cited(response):
 
 
 def served(url, **fields):
-    return OpenAILike(
-        model="m", api_base=url, api_key="k", **{"is_chat_model": True, "max_tokens": 40, **fields}
-    )
+    # The prompt cache changes the arithmetic a little, and with it sometimes the reply.
+    settings = {
+        "is_chat_model": True,
+        "max_tokens": 40,
+        "additional_kwargs": {"extra_body": {"cache_prompt": False}},
+    }
+    return OpenAILike(model="m", api_base=url, api_key="k", **{**settings, **fields})
 
 
 @pytest.mark.parametrize(("server", "strategy"), [("llama.cpp", "constrained"), (None, "posthoc")])
@@ -51,6 +61,7 @@ async def test_openai_like_on_llama_server(index, llama_server, server, strategy
         return FullCiteQueryEngine.from_args(
             index,
             served(llama_server),
+            citation_qa_template=DRILLED,
             server=server,
             strategy=strategy,
             verifier=None,
@@ -88,7 +99,9 @@ def test_a_timeout_of_the_real_server_is_the_clients_error(index, llama_server):
 
 
 def test_chat_on_llama_server(index, llama_server):
-    engine = FullCiteChatEngine(index.as_retriever(), served(llama_server), verifier=None, max_attempts=1)
+    engine = FullCiteChatEngine(
+        index.as_retriever(), served(llama_server), prefix_messages=DRILL, verifier=None, max_attempts=1
+    )
     check_cited(engine.chat(QUESTION))
     response = engine.stream_chat("When do unused days lapse?")
     assert "".join(response.response_gen) == engine.chat_history[3].content

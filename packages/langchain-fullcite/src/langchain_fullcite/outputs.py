@@ -93,6 +93,7 @@ def _citation(reference: Reference) -> Block:
         "effective_date": source.effective_date and source.effective_date.isoformat(),
         "status": claim.status.value,
         "score": claim.score,
+        "disputed": claim.disputed or None,
         "metadata": source.metadata or None,
     }
     annotation = {

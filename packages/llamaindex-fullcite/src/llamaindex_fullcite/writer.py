@@ -124,6 +124,7 @@ def _span(reference: Reference) -> dict[str, Any]:
         "number": number,
         "claim": claim.text,
         "status": claim.status.value,
+        "disputed": claim.disputed,
         "claim_start": start,
         "claim_end": end,
         "snippet": citation.snippet,
