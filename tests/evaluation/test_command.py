@@ -69,6 +69,7 @@ def test_a_file_with_no_row_is_an_error(log):
     result = run()
     assert (result.exit_code, result.stdout) == (2, "")
     assert "no row that can be scored" in result.stderr
+    assert "Carrying on" not in run().stderr
 
 
 def test_a_sample_is_compared_with_the_same_questions(log, tmp_path):

@@ -89,8 +89,8 @@ def _is_result(fields: Mapping[str, Any]) -> bool:
 
 
 def _result(stored: object) -> CitedAnswer:
-    if isinstance(stored, Mapping) and stored.get("format_version", 1) != 1:
-        version = stored["format_version"]
+    version = stored.get("format_version") if isinstance(stored, Mapping) else None
+    if isinstance(version, int) and version > 1:
         raise InputError(f"It has format version {version!r}, and this FullCite reads 1. Upgrade FullCite.")
     try:
         return CitedAnswer.model_validate(stored)

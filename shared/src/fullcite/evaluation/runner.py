@@ -79,8 +79,11 @@ def evaluate(
         rows: Iterator[tuple[int, Row]] = ((record.line, row) for record in drawn if (row := read(record)))
         if paired_with is not None:
             rows = _partners(rows, paired_with)
+        if (first := next(rows, None)) is None:
+            return report
+        scorer.warm_up()
         saved = stack.enter_context(closing(Checkpoint(checkpoint))) if checkpoint else None
-        scores = _score(rows, scorer, saved, concurrency or (4 if scorer.model else 1))
+        scores = _score(chain([first], rows), scorer, saved, concurrency or (4 if scorer.model else 1))
         streaks = Counter[str]()
         for line, score in stack.enter_context(closing(scores)):
             report.add(score)
@@ -89,7 +92,7 @@ def evaluate(
             if streaks or score.failures:
                 streaks = Counter({judge: streaks[judge] + 1 for judge in score.failures})
                 _stop_if_down(streaks, score)
-    if gold is not None and len(report) and not labels.used:
+    if gold is not None and not labels.used:
         raise InputError("No row has the id or the question of any gold label. Check the gold file.")
     return report
 
@@ -157,10 +160,7 @@ def _score(
     rows: Iterator[tuple[int, Row]], scorer: Scorer, saved: Checkpoint | None, concurrency: int
 ) -> Generator[tuple[int, RowScore], None, None]:
     """In the rows' order."""
-    if (first := next(rows, None)) is None:
-        return
-    scorer.warm_up()
-    rows, score = chain([first], rows), partial(scorer, checkpoint=saved)
+    score = partial(scorer, checkpoint=saved)
     if concurrency == 1:
         yield from ((line, score(row)) for line, row in rows)
         return
