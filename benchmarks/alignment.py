@@ -97,29 +97,27 @@ def main(data: Path) -> None:
     }
     real = read_rows(data / "quotes/spectrum.jsonl")
     drifted = read_rows(data / "quotes/drift.jsonl")
-    table = []
-    for name, system in systems.items():
-        # Imports and pattern compiling happen once in a process, so they are done on other rows first.
-        for row in real[:10] if system is not paper else []:
+    # Imports and pattern compiling happen once in a process, so they are done on other rows first.
+    for row in real[:10]:
+        for system in [system for system in systems.values() if system is not paper]:
             system(row | {"cited_doc_id": None})
-        rows = drifted if system is not paper else sorted(drifted, key=lambda row: row["kind"])[::10]
-        started = time.process_time()
-        results = [system(row) for row in rows]
-        seconds = time.process_time() - started
-        right = defaultdict(list)
-        for row, result in zip(rows, results, strict=True):
-            right[row["kind"]].append(is_right(row, *result))
-        shares = {kind: float(mean(marks)) for kind, marks in right.items()}
+    right = {name: defaultdict(list) for name in systems}
+    seconds = {name: [] for name in systems}
+    drifted.sort(key=lambda row: row["kind"])
+    # The systems take turns on small batches. The paper's is so slow that it gets one quote of each.
+    for batch in (drifted[at : at + 20] for at in range(0, len(drifted), 20)):
+        for name, system in systems.items():
+            for row in batch[:1] if system is paper else batch:
+                started = time.process_time()
+                result = system(row)
+                seconds[name].append(time.process_time() - started)
+                right[name][row["kind"]].append(is_right(row, *result))
+    table = []
+    for name, marks in right.items():
+        shares = {kind: float(mean(some)) for kind, some in marks.items()}
         worst = min(shares, key=shares.__getitem__)
-        table.append(
-            [
-                name,
-                len(rows),
-                mean(shares.values()),
-                f"{shares[worst]:.3f} ({worst})",
-                1000 * seconds / len(rows),
-            ]
-        )
+        figures = [mean(shares.values()), f"{shares[worst]:.3f} ({worst})", 1000 * mean(seconds[name])]
+        table.append([name, len(seconds[name]), *figures])
     print_table(["system", "quotes", "right", "worst kind", "ms per quote"], table)
 
     outcomes = Counter()

@@ -7,19 +7,34 @@ The peers are in requirements.txt.
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from benchmarks.common import Row, document_f1, print_table, read_rows, sources_of, span_f1, spans_of
+from benchmarks.common import (
+    Row,
+    document_f1,
+    gold_choices,
+    print_table,
+    read_rows,
+    sources_of,
+    span_f1,
+    spans_of,
+)
 from fullcite import cite
 from fullcite.text.sentences import split_sentences
 from fullcite.types.source import Span
 
 FILES = ("clapnq", "quotesum", "spectrum", "wice")
 LANGUAGES = ("xquad_en", "xquad_de", "xquad_ru", "xquad_ar", "xquad_zh", "cmrc2018")
+WARM_UP = {
+    "claim": "The café lends its 2 bikes to any guest.",
+    "question": None,
+    "documents": [{"id": "1", "text": "The café has three bikes. Guests can borrow them."}],
+}
 System = Callable[[Row], list[Span]]
 
 
@@ -53,18 +68,22 @@ def best_bm25_sentence(row: Row) -> list[Span]:
 
 
 def compare(systems: dict[str, System], files: dict[str, list[Row]]) -> None:
-    table = []
-    for name, system in systems.items():
-        system(next(iter(files.values()))[-1])  # Imports and models load here.
-        scores, documents, seconds = [], [], 0.0
-        for rows in files.values():
-            started = time.process_time()
-            results = [system(row) for row in rows]
-            seconds += time.process_time() - started
-            scores.append(mean(map(span_f1, rows, results)))
-            documents.append(mean(map(document_f1, rows, results)))
-        count = sum(map(len, files.values()))
-        table.append([name, *scores, mean(scores), mean(documents), count, 1000 * seconds / count])
+    """The systems take turns on each row, and see it once."""
+    results = {name: defaultdict(list) for name in systems}
+    seconds = dict.fromkeys(systems, 0.0)
+    for system in systems.values():
+        system(WARM_UP)  # Imports and models load here.
+    for file, rows in files.items():
+        for row in rows:
+            for name, system in systems.items():
+                started = time.process_time()
+                results[name][file].append(system(row))
+                seconds[name] += time.process_time() - started
+    count, table = sum(map(len, files.values())), []
+    for name, cited in results.items():
+        scores = [mean(map(span_f1, rows, cited[file])) for file, rows in files.items()]
+        documents = mean(mean(map(document_f1, rows, cited[file])) for file, rows in files.items())
+        table.append([name, *scores, mean(scores), documents, count, 1000 * seconds[name] / count])
     print_table(["span F1", *files, "mean", "document F1", "rows", "ms per row"], table)
 
 
@@ -114,6 +133,20 @@ def languages(data: Path, every: int) -> None:
     compare(systems, {file: questions(data, file, every) for file in LANGUAGES})
 
 
+def no_evidence(data: Path, every: int) -> None:
+    """How often a claim is cited though the documents with its evidence have been taken away."""
+    rows = [
+        row | {"documents": [doc for doc in row["documents"] if doc["id"] not in gold]}
+        for rows in claims(data, every).values()
+        for row in rows
+        for gold in [{span.doc_id for choice in gold_choices(row) for span in choice}]
+    ]
+    rows = [row for row in rows if row["documents"]]
+    systems = {"FullCite": partial(fullcite, verifier=None), "cite-right": citeright}
+    shares = [[name, len(rows), float(mean(bool(run(row)) for row in rows))] for name, run in systems.items()]
+    print_table(["system", "rows", "cited"], shares)
+
+
 def across_languages(data: Path, every: int) -> None:
     """English claims against the translated sources."""
     english = {row["id"].split("-")[-1]: row["claim"] for row in questions(data, "xquad_en", 1)}
@@ -128,7 +161,8 @@ def across_languages(data: Path, every: int) -> None:
 
 
 PARTS = {
-    part.__name__: part for part in (lexical, reranked, neural_peer, defaults, languages, across_languages)
+    part.__name__: part
+    for part in (lexical, reranked, neural_peer, defaults, languages, no_evidence, across_languages)
 }
 
 if __name__ == "__main__":

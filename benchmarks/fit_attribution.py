@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.common import Row, gold_choices, print_table, read_rows, sources_of, span_f1, spans_of
+from benchmarks.attribution import FILES, fullcite
+from benchmarks.common import Row, gold_choices, print_table, read_rows, sources_of, span_f1
 from fullcite import grounding
 from fullcite.grounding.attribution import Attribution
 from fullcite.grounding.features import Candidate, additions
@@ -27,7 +29,6 @@ from fullcite.grounding.scorer import Network, Scorers
 from fullcite.text.sentences import split_sentences
 from fullcite.types.source import Span
 
-FILES = ("clapnq", "quotesum", "spectrum", "wice")
 # Leaving evidence out costs more than the figure shows, as the verifier then rejects a true claim.
 FURTHER_BONUS = 0.35
 UNFITTED = Scorers(None, None)
@@ -162,26 +163,35 @@ def fit_further(examples: list[Example]) -> Weights:
     return train(rows, lambda scores: stake * (1 / (1 + np.exp(-scores)) - (change > 0)), 0.04, FURTHER_BONUS)
 
 
-def fit(examples: list[Example], everyone: list[Example]) -> dict[str, Weights]:
-    """Fit each scorer on the choices of those before it, and hand them to everyone."""
+def fit(examples: list[Example]) -> dict[str, Weights]:
+    """Fit each scorer on the choices of those before it."""
     weights, scorers = {}, UNFITTED
     for name, fitter in zip(Scorers._fields, (fit_first, fit_further), strict=True):
         weights[name] = fitter(examples)
         scorers = scorers._replace(**{name: Network(**weights[name])})
-        for example in everyone:
+        for example in examples:
             example.search.scorers = scorers
     return weights
 
 
-def held_out(examples: list[Example], rows: list[Row], key: str) -> list[float]:
+def through_cite(rows: list[Row], scorers: Scorers, reranker: Reranker | None) -> list[tuple[str, float]]:
+    """Each row's file and span F1, as a user would get it with these scorers."""
+    with (
+        patch("fullcite.grounding.grounder.fitted_scorers", return_value=scorers),
+        patch("fullcite.citer._reranker", lambda asked: reranker if asked else None),
+    ):
+        cited = [fullcite(row, verifier=None, reranker=bool(reranker)) for row in rows]
+    return [(row["file"], span_f1(row, spans)) for row, spans in zip(rows, cited, strict=True)]
+
+
+def held_out(examples: list[Example], rows: list[Row], key: str, reranker: Reranker | None) -> list[float]:
     """Span F1 by file and their mean, each row scored by a fit that saw no row with its `key`."""
-    cited: dict[tuple[str, str], list[Span]] = {}
-    for value in sorted({row[key] for row in rows if row["file"] in FILES}):
-        fit([example for example in examples if example.row[key] != value], examples)
-        for example in examples:
-            if (row := example.row)[key] == value:
-                cited.setdefault((row["file"], row["id"]), []).extend(spans_of(example.search.citations()))
-    scores = [mean(span_f1(r, cited[file, r["id"]]) for r in rows if r["file"] == file) for file in FILES]
+    rows, scored = [row for row in rows if row["file"] in FILES], []
+    for value in sorted({row[key] for row in rows}):
+        weights = fit([example for example in examples if example.row[key] != value])
+        scorers = Scorers(**{name: Network(**network) for name, network in weights.items()})
+        scored += through_cite([row for row in rows if row[key] == value], scorers, reranker)
+    scores = [mean(score for name, score in scored if name == file) for file in FILES]
     return [*scores, mean(scores)]
 
 
@@ -202,9 +212,9 @@ def main(data: Path, cache: Path) -> None:
     weights, table = {}, []
     for name, reranker in (("lexical", None), ("reranked", CachedReranker(cache))):
         examples = [example for row in rows for example in examples_of(row, reranker)]
-        table.append([name, "a fifth of the rows", *held_out(examples, rows, "fold")])
-        table.append([name, "a whole file", *held_out(examples, rows, "file")])
-        weights[name] = fit(examples, examples)
+        table.append([name, "a fifth of the rows", *held_out(examples, rows, "fold", reranker)])
+        table.append([name, "a whole file", *held_out(examples, rows, "file", reranker)])
+        weights[name] = fit(examples)
     print_table(["scorers", "held out", *FILES, "mean"], table)
     Path(grounding.__file__).with_name("weights.json").write_text(
         json.dumps(weights, separators=(",", ":")) + "\n"
