@@ -54,7 +54,7 @@ def fault(raw: str, chance: random.Random) -> str | None:
         return f"depends on the chunks {chunks!a}"
     if any(prose[d.segment.start : d.segment.end] != d.segment.text for d in drafts):
         return "a claim's offsets are wrong"
-    if not re.search(r"[\[{(【<]|Sources|References", raw) and prose.split() != raw.split():
+    if not re.search(r"[\[{(【<¹]|Sources|References", raw) and prose.split() != raw.split():
         return "prose was lost"
     if chance.random() < 0.1:
         answer = cite(raw, SOURCES, verifier=None)

@@ -315,6 +315,12 @@ def test_sources_are_cut_least_relevant_first(strategy):
     assert "too long" in answer.to_markdown()
 
 
+def test_an_unreadable_verdict_is_named():
+    answer, _ = ask(GOOD, "Hmm.", verifier="llm")
+    assert summary(answer) == [("unverified", ["leave"])]
+    assert "no readable verdict" in answer.warnings[0]
+
+
 def test_half_a_surrogate_pair_does_not_spoil_the_json():
     text = "Staff get 25 days \ud83d of leave."
     *_, done = Citer(ScriptedModel(text), verifier=None).stream("Leave\ud83d?", HANDBOOK)

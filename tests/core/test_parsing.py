@@ -276,6 +276,17 @@ def test_only_small_talk_escapes_the_check(text, kind):
     assert [draft.segment.kind for draft in parse(text)[1]] == [kind]
 
 
+@pytest.mark.parametrize(
+    ("lead_in", "kind"),
+    [
+        ("From the manual, the parser is case sensitive and must follow the syntax below:", "statement"),
+        ("From the manual, here is the syntax that the parser expects each file to follow:", "lead_in"),
+    ],
+)
+def test_a_fact_cannot_hide_in_a_lead_in(lead_in, kind):
+    assert parse(f"{lead_in}\n```\nx\n```")[1][0].segment.kind == kind
+
+
 def test_items_and_rows_carry_their_lead_in():
     drafts = parse(
         "Leave:\n- 25 days\n- Extra\n  - 3 days\n\n| Kind | Cap |\n|-|-|\n| Hotel | 150 |\n\nAsk HR."

@@ -1,5 +1,7 @@
 """Loads transformers models by hub name or folder, once per process."""
 
+import os
+from contextlib import suppress
 from functools import lru_cache
 from importlib.util import find_spec
 from threading import Lock
@@ -33,19 +35,37 @@ def _load(name: str, auto_class: str, dtype: str | None) -> Loaded:
         raise ModelError(
             f"Running {name!r} needs torch and transformers. Install FullCite with its extra `local`."
         )
+    if (os.path.isabs(name) or name.startswith((".", "~")) or name.count("/") > 1) and not os.path.isdir(
+        name
+    ):
+        raise ModelError(f"There is no folder {name!r}. Give a model's folder, or its hub name.")
     import torch
-    import transformers
 
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        model = getattr(transformers, auto_class).from_pretrained(name, dtype=dtype or _fastest_dtype(device))
+        model, tokenizer = _read(name, auto_class, dtype or _fastest_dtype(device))
     except (OSError, ValueError) as error:
         raise ModelError(
             f"Could not load the model {name!r}. Check the name or folder. If you are offline, run "
             f"`hf download {name}` where there is a network, and copy the cache here. Cause: {error}"
         ) from error
     return Loaded(model.to(device).eval(), tokenizer, Lock())
+
+
+def _read(name: str, auto_class: str, dtype: str) -> tuple[Any, Any]:
+    import transformers
+    from huggingface_hub import try_to_load_from_cache
+
+    def read(offline: bool) -> tuple[Any, Any]:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=offline)
+        model = getattr(transformers, auto_class).from_pretrained(name, dtype=dtype, local_files_only=offline)
+        return model, tokenizer
+
+    # Without a network, asking the hub for updates takes minutes to fail.
+    if not os.path.isdir(name) and isinstance(try_to_load_from_cache(name, "tokenizer_config.json"), str):
+        with suppress(OSError, ValueError):
+            return read(offline=True)
+    return read(offline=False)
 
 
 def _fastest_dtype(device: Any) -> str:

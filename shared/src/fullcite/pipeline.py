@@ -306,7 +306,13 @@ class Pipeline:
                 chunks.append(chunk)
         except Exception as error:
             return self._unverified(checks, error)
-        return read_verdicts(self._count(chunks), checks)
+        verdicts = read_verdicts(self._count(chunks), checks)
+        if any(verdict.status == Status.UNVERIFIED for verdict in verdicts):
+            self._note(
+                "Claims are unverified: the model gave no readable verdict on them. "
+                'Use a stronger model, or verifier="nli".'
+            )
+        return verdicts
 
     def _unverified(self, checks: Sequence[Check], error: Exception) -> list[Verdict]:
         self._warn("Claims are unverified: the verifier", error)
@@ -316,7 +322,10 @@ class Pipeline:
         """The error's own words may hold a key or a prompt, so they go to the log alone."""
         warning = f"{failure} raised {type(error).__name__}."
         logger.warning(warning, exc_info=error)
-        if (warning := f"{warning} The log says why.") not in self._warnings:
+        self._note(f"{warning} The log says why.")
+
+    def _note(self, warning: str) -> None:
+        if warning not in self._warnings:
             self._warnings.append(warning)
 
     # The result

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, Literal
@@ -87,7 +87,7 @@ def finish_reason_of(reported: object) -> Literal["stop", "length"] | None:
     return "length" if word in _OUT_OF_TOKENS else "stop"
 
 
-async def in_thread(chunks: Iterator[Chunk]) -> AsyncIterator[Chunk]:
+async def in_thread(chunks: Iterator[Chunk]) -> AsyncGenerator[Chunk, None]:
     """Read a blocking iterator without blocking the event loop, and close it when cancelled."""
     context, thread = copy_context(), ThreadPoolExecutor(1)
     try:

@@ -35,6 +35,7 @@ _TURNING_POINT = re.compile(
 _NEXT_WORD = re.compile(r"\w+|.", re.DOTALL)
 _BOLD_LABEL = re.compile(r"(\*\*|__)(?:[^\s\d]+ ?){1,4}\1")
 _POINTS_AHEAD = re.compile(r"(?i)\b(?:here|this|these|follow\w*|below|example|run|use)\b|^\S+(?: \S+)?$")
+_ANNOUNCES = re.compile(r"(?i)^(?:here|below|these|this|the following|follow|run|use)\b")
 _TRAILING = " \t\r\n\xa0"
 
 
@@ -58,9 +59,10 @@ class Segment:
 
 def _says_more_than_a_label(lead_in: str) -> bool:
     longest = 12 if lead_in.rstrip("*_").endswith((":", "：")) else 3
-    return any(map(str.isdigit, lead_in)) or (
-        len(lead_in.split()) > longest and not _POINTS_AHEAD.search(lead_in)
-    )
+    # "Here are…" announces. "It is case sensitive, as below:" has stated a fact by the time it points ahead.
+    openings = (" ".join(clause.split()[:2]) for clause in lead_in.split(",")[:2])
+    announces = any(map(_ANNOUNCES.search, openings))
+    return any(map(str.isdigit, lead_in)) or (len(lead_in.split()) > longest and not announces)
 
 
 class Scanner:
