@@ -111,6 +111,19 @@ def test_streamed_claims_have_the_offsets_of_the_final_answer():
     assert done["answer"] == json.loads(with_emoji().to_json(offsets="utf-16"))
 
 
+@pytest.mark.parametrize("on_unsupported", ["mark", "drop"])
+@pytest.mark.parametrize("reasoning", ["", "Maybe 🤔 it is 40. Let me see. No</think>"])
+def test_streamed_claims_address_the_streamed_text(reasoning, on_unsupported):
+    reply = f"{reasoning}Hello! 👋\n\n- Staff get 25 days [1].\n- The gym is free.\n- Staff get leave [1]."
+    citer = Citer(ScriptedModel(reply, chunk_size=3), verifier=WordVerifier(), on_unsupported=on_unsupported)
+    encoder, text, claims = EventEncoder(offsets="utf-16"), "", []
+    for event in map(json.loads, map(encoder.encode, citer.stream("Leave?", [LEAVE]))):
+        text += event.get("text", "")
+        claims += [event["claim"]] if event["type"] == "claim" else []
+    assert len(claims) >= 3
+    assert [js_slice(text, claim) for claim in claims] == [claim["text"] for claim in claims]
+
+
 def test_uncited_text_can_be_left_out():
     unused = Source(id="b", title="Pay", text="A secret.", header="secret", metadata={"window": "A secret."})
     answer = every_status()

@@ -12,14 +12,14 @@ class Ruler:
     """Converts offsets in one text, which may grow."""
 
     def __init__(self, text: str = "") -> None:
-        self._length = 0
+        self.length = 0
         self._pairs: list[int] = []  # Where the characters stand that take two UTF-16 units.
         self.extend(text)
 
     def extend(self, text: str) -> None:
         if not text.isascii():
-            self._pairs += [self._length + found.start() for found in _ASTRAL.finditer(text)]
-        self._length += len(text)
+            self._pairs += [self.length + found.start() for found in _ASTRAL.finditer(text)]
+        self.length += len(text)
 
     def to_utf16(self, offset: int) -> int:
         return offset + bisect_left(self._pairs, offset)

@@ -44,6 +44,8 @@ class EventEncoder:
         self._unit = _unit(offsets)
         self._uncited_text = uncited_text
         self._prose = Ruler()
+        self._claims = 0
+        self._ends: dict[int, int] = {}  # Where the text of each claim that is still to come ends.
         self._sources: dict[str, Callable[[int], int]] = {}
 
     def encode(self, event: Event) -> str:
@@ -54,7 +56,13 @@ class EventEncoder:
         values = event.model_dump(mode="json")
         if isinstance(event, TextEvent):
             self._prose.extend(event.text)
-        elif self._unit == "utf-16":
+            self._ends[event.claims_before] = self._prose.length
+            return _dumps(values)
+        # After reasoning that was streamed as prose, the claim's own offsets leave that text out.
+        end = self._ends.pop(self._claims, event.claim.end)
+        values["claim"].update(start=end - len(event.claim.text), end=end)
+        self._claims += 1
+        if self._unit == "utf-16":
             for source in event.sources:
                 if source.id not in self._sources:
                     self._sources[source.id] = Ruler(source.text).to_utf16
