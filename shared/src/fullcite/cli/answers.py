@@ -1,13 +1,10 @@
 """Reads the answer that `check` audits: prose from anywhere, or a stored `CitedAnswer`."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-
-from pydantic import ValidationError
 
 from fullcite.cli.files import HTML, OFFICE, cause, name_of, read_document, read_text
 from fullcite.cli.formats.text import split_front_matter
@@ -75,22 +72,14 @@ def _read(path: Path, encoding: str) -> str:
 
 
 def _stored(text: str, path: Path) -> CitedAnswer | None:
-    hint = (
-        "Give what --json prints, or the answer's text, as in `jq -r .answer FILE | fullcite check - PATH`."
-    )
     is_named_json = path.suffix.lower() in (".json", ".jsonl")
     if not is_named_json and not re.match(r'\s*\{\s*"(?!doc)', text):
         return None
     try:
-        return CitedAnswer.model_validate(json.loads(text))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{name_of(path)} is not one valid JSON value ({error}). {hint}") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        field = ".".join(map(str, fault["loc"])) or "the top level"
-        raise InputError(
-            f"{name_of(path)} is JSON, but no CitedAnswer ({field}: {fault['msg']}). {hint}"
-        ) from None
+        return CitedAnswer.from_json(text)
+    except InputError as error:
+        hint = "Or pipe in the answer's text, as in `jq -r .answer FILE | fullcite check - PATH`."
+        raise InputError(f"Cannot read {name_of(path)}: {error} {hint}") from None
 
 
 def _split_references(text: str) -> tuple[str, str]:
