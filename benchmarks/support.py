@@ -21,7 +21,6 @@ from fullcite.verification.calibration import Calibration, Signals
 from fullcite.verification.nli import NliVerifier
 
 LABELS = ("supported", "partial", "unsupported", "contradicted")
-MOST_TRUE_CLAIMS_FAILING = 0.075
 
 Judged = list[tuple[Row, Claim]]
 
@@ -48,7 +47,7 @@ def signals_of(row: Row, model: str | None) -> Signals | None:
     return max(seen, default=None)
 
 
-def fit(rows: Sequence[Row], signals: dict[str, Signals | None], model: str | None) -> Calibration:
+def fit(rows: Sequence[Row], signals: dict[str, Signals | None]) -> Calibration:
     # Files differ in their share of true claims, which says nothing about any one claim.
     sizes = Counter((row["source"], is_true(row)) for row in rows)
     read = [(row, found) for row in rows if (found := signals[row["id"]])]
@@ -56,13 +55,7 @@ def fit(rows: Sequence[Row], signals: dict[str, Signals | None], model: str | No
     signs = np.array([1 if is_true(row) else -1 for row, _ in read])
     shares = np.array([1 / sizes[row["source"], is_true(row)] for row, _ in read])
     weights = minimize(lambda w: shares @ np.logaddexp(0, -signs * (features @ w)), features[0] * 0).x
-    calibration = Calibration(*weights.round(2).tolist(), least_partial=0)
-
-    # `partial` ends as high as the limit on failing true claims lets it.
-    claims = [claim for _, claim in judge([row for row in rows if is_true(row)], calibration, model)]
-    room = int(MOST_TRUE_CLAIMS_FAILING * len(claims)) - sum(claim.status.failed for claim in claims)
-    scores = sorted(claim.score or 0 for claim in claims if claim.status == Status.PARTIAL)
-    return calibration._replace(least_partial=round(scores[max(room, 0)], 2))
+    return Calibration(*weights.round(2).tolist())
 
 
 def figures(judged: Judged) -> list[float]:
@@ -86,12 +79,12 @@ def report(files: dict[str, Judged]) -> None:
 
 def report_calibration(files: dict[str, Judged]) -> None:
     """The share of true claims at each score, if each file had as many true as false ones."""
-    bins: list[Counter[bool]] = [Counter() for _ in range(5)]
+    bins = np.zeros((5, 2))
     for judged in files.values():
         sizes = Counter(is_true(row) for row, _ in judged)
         for row, claim in judged:
-            bins[min(int((claim.score or 0) * 5), 4)][is_true(row)] += 1 / sizes[is_true(row)]  # type: ignore[assignment]
-    shares = [weights[True] / (weights.total() or 1) for weights in bins]
+            bins[min(int((claim.score or 0) * 5), 4), int(is_true(row))] += 1 / sizes[is_true(row)]
+    shares = bins[:, 1] / bins.sum(1)
     print_table(["score", *(f"{at / 5} to {(at + 1) / 5}" for at in range(5))], [["true", *shares]])
 
 
@@ -107,12 +100,12 @@ def main() -> None:
     signals = {row["id"]: signals_of(row, options.model) for row in everything}
     judged = {}
     for name, rows in files.items():
-        calibration = fit([row for row in everything if row["source"] != name], signals, options.model)
+        calibration = fit([row for row in everything if row["source"] != name], signals)
         print(f"Without {name}: {calibration}")
         judged[name] = judge(rows, calibration, options.model)
     report(judged)
     report_calibration(judged)
-    print(f"All files: {fit(everything, signals, options.model)}")
+    print(f"All files: {fit(everything, signals)}")
 
 
 if __name__ == "__main__":

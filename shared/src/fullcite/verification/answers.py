@@ -6,10 +6,13 @@ from fullcite.text.words import compiled
 
 AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|may|must|shall|should|will|would|has|have|had|am)"
 _PRONOUN = r"(?:you|we|they|he|she|it|there)"
-_INVERTED = rf"(?P<verb>{AUXILIARY}) (?P<subject>{_PRONOUN})(?P<rest>(?: .*)?)"
 _PARTICIPLE = r"(?:\w\w+ed|paid|born|made|built|held|sent|kept|taken|given|known|found|due)"
 _COMMON_VERB = (
     r"(?:get|need|have|pay|cover|include|offer|provide|allow|support|require|apply|receive|take|be)"
+)
+_INVERTED = (
+    rf"(?P<verb>{AUXILIARY}) (?:(?P<subject>{_PRONOUN})(?P<rest>(?: .*)?)"
+    rf"|(?P<subject>(?:(?:the|an?|your) )?+(?:\S+ ){{0,3}}?\S+)(?P<rest> {_COMMON_VERB}\b.*))"
 )
 # Models take "you" for any reader of a policy, but "I" for one particular person.
 _SECOND_PERSON = {"I": "you", "i": "you", "me": "you", "my": "your", "Am": "Are", "am": "are"}
@@ -24,7 +27,6 @@ def restate_reply(question: str, yes: bool) -> str:
     shapes = (
         rf"(?i){_INVERTED}",
         rf"(?i)(?P<verb>is|are|was|were) (?P<subject>.+?)(?P<rest> {_PARTICIPLE}\b.*)",
-        rf"(?i)(?P<verb>{AUXILIARY}) (?P<subject>(?:(?:the|an?|your) )?+.+?)(?P<rest> {_COMMON_VERB}\b.*)",
         *[r"(?i)(?P<verb>do|does|did) (?P<subject>.+)(?P<rest>)"] * yes,
     )
     for shape in shapes:
@@ -68,7 +70,9 @@ def other_answers(answer: str, evidence: str) -> list[tuple[str, str]]:
 
 
 def _as_asked_back(question: str) -> str:
-    first_person = compiled(rf"\b(?:[Aa]m(?= [Ii]\b)|(?<=\b(?i:{AUXILIARY}|if|when) )[Ii]|me|my)\b")
+    first_person = compiled(
+        rf"\b(?:[Aa]m(?= [Ii]\b)|(?<=\b(?:if|when) [Ii] )am|(?<=\b(?i:{AUXILIARY}|if|when) )[Ii]|me|my)\b"
+    )
     return first_person.sub(lambda word: _SECOND_PERSON[word[0]], question)
 
 

@@ -7,11 +7,14 @@ from fullcite.types.answer import Status
 
 SURE = 2.5
 """Log-odds above which the model is taken at its word."""
+BELOW_HALF = 0.49
+_LEAST_PARTIAL = 0.12
+"""With the bounds below, as high as it can be while under 8% of the claims that people confirmed fail."""
 _IN_DOUBT = -1.5
+_OUT_OF_THE_QUESTION = -6.0
 _NO_OBJECTION = -4.0
 """Log-odds of contradiction. A claim that adds something stays below, unlike one that replaces it."""
 _SHORT = 7
-_HIGHEST_PARTIAL = 0.49
 
 
 class Signals(NamedTuple):
@@ -43,14 +46,12 @@ class Calibration(NamedTuple):
     """A logistic regression, from `benchmarks/support.py`. True and false claims weigh the same."""
 
     entailed: float = 0.16
-    coverage: float = 1.37
-    names: float = -0.7
-    intercept: float = -0.51
-    least_partial: float = 0.2
-    """The score below which a claim is unsupported."""
+    coverage: float = 1.58
+    names: float = -0.59
+    intercept: float = -0.67
 
     def probability(self, signals: Signals) -> float:
-        odds = sum(weight * value for weight, value in zip(self[:-1], signals.features, strict=True))
+        odds = sum(weight * value for weight, value in zip(self, signals.features, strict=True))
         return 1 / (1 + exp(-odds))
 
     def decide(self, signals: Signals) -> tuple[Status, float]:
@@ -58,18 +59,17 @@ class Calibration(NamedTuple):
         score = self.probability(signals)
         if score > 0.5 and signals.entailed > _least_entailed(signals) and not signals.overstated:
             return Status.SUPPORTED, score
+        score = min(score, BELOW_HALF)
         if _is_contradicted(signals):
-            return Status.CONTRADICTED, min(score, self.least_partial)
-        if score < self.least_partial or _has_no_true_part(signals):
-            return Status.UNSUPPORTED, min(score, self.least_partial)
-        return Status.PARTIAL, min(score, _HIGHEST_PARTIAL)
+            return Status.CONTRADICTED, score
+        if score < _LEAST_PARTIAL or _has_no_true_part(signals):
+            return Status.UNSUPPORTED, score
+        return Status.PARTIAL, score
 
 
 def _least_entailed(signals: Signals) -> float:
     """Shared words never overrule the model, and it must be surer where it is known to slip."""
-    if signals.swapped or signals.coverage < 0.5:
-        return SURE
-    return 1 if signals.atomic else 0
+    return SURE if signals.swapped or signals.atomic or signals.coverage < 0.5 else 0
 
 
 def _is_contradicted(signals: Signals) -> bool:
@@ -82,7 +82,9 @@ def _is_contradicted(signals: Signals) -> bool:
 def _has_no_true_part(signals: Signals) -> bool:
     if signals.entailed > SURE:
         return False
-    if not signals.coverage or (signals.atomic and signals.coverage <= 0.5 and signals.entailed < 1):
+    if not signals.coverage or (signals.coverage < 0.5 and signals.entailed < _OUT_OF_THE_QUESTION):
+        return True
+    if signals.atomic and signals.coverage <= 0.5 and signals.entailed < 1:
         return True
     replaces = signals.size <= _SHORT and signals.contradicted > _NO_OBJECTION
     denied = signals.entailed < _IN_DOUBT or signals.contradicted > 0

@@ -5,10 +5,11 @@ only once it is shown to have the claim's subject.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from fullcite.text.meaning import differences
 from fullcite.text.terms import read_terms
-from fullcite.text.words import compiled
+from fullcite.text.words import compiled, is_unspaced
 from fullcite.types.answer import Status
 from fullcite.types.verifier import Check
 from fullcite.verification.calibration import SURE
@@ -53,6 +54,8 @@ def _conflicts(reading: Reading, rival: Passage, model: EntailmentModel) -> bool
     theirs = Reading(reading.check, [rival])
     if _says_otherwise(theirs):
         return True
+    if _is_narrower(rival, reading):
+        return False
     premise, claim = write_premise([rival], reading.needed), reading.statement.text
     if theirs.english != reading.english or not model.fits(premise, claim):
         return False
@@ -60,13 +63,13 @@ def _conflicts(reading: Reading, rival: Passage, model: EntailmentModel) -> bool
         # If the rival backs the claim once it has the rival's number, the subject is the same.
         restated = _with_their_figure(theirs)
         return bool(restated) and model.infer([(premise, restated)])[0].entailed > _SAME_SUBJECT
-    is_close = not _subject(theirs) - theirs.known and reading.statement.form != "answer"
+    is_close = not _subject(claim) - theirs.known and reading.statement.form != "answer"
     return is_close and (model.infer([(premise, claim)])[0].contradicted or 0) > SURE
 
 
 def _is_on_the_subject(reading: Reading, rival: Passage) -> bool:
     known = rival.roots | roots_of(rival.label)
-    subject = _subject(reading)
+    subject = _subject(reading.statement.text)
     if 2 * len(subject & known) < len(subject) or not subject & known:
         return False
     if opens_with_pronoun(reading.statement.own):
@@ -93,18 +96,32 @@ def _says_otherwise(theirs: Reading) -> bool:
     if not rejection or not rejection.conflicts:
         return False
     changes = theirs.closest.changes if theirs.closest else []
-    missing = _subject(theirs) - theirs.known
+    missing = _subject(theirs.statement.text) - theirs.known
     if len(changes) == 1 and changes[0].kind == "name":
         role = compiled(_ROLE.replace("%s", "\0")).search(theirs.statement.own.replace(changes[0].left, "\0"))
         return bool(role) and missing <= roots_of(changes[0].left)
     kinds = {figure.counts[:2] for figure in theirs.stray_figures}
-    return not missing and len(kinds) <= 1 and (rejection.status is Status.CONTRADICTED or len(changes) == 1)
+    # A sentence with words of its own, such as "carry over", may count something else.
+    if missing or len(kinds) > 1 or (kinds and _subject(theirs.passages[0].text) - theirs.wanted):
+        return False
+    return rejection.status is Status.CONTRADICTED or len(changes) == 1
 
 
-def _subject(reading: Reading) -> set[str]:
-    """The claim's words other than its values: numbers, dates, directions, modals and negations."""
-    text = reading.statement.text
-    return roots_of(" ".join(written for kind, _, written in read_terms(text) if kind in ("word", "name")))
+def _is_narrower(rival: Passage, reading: Reading) -> bool:
+    """Whether a rival is about "sick leave", or leave "in London", when the claim is just about leave."""
+    new = _subject(rival.text) - reading.wanted - reading.known
+    subject = _subject(reading.statement.text)
+    return any(
+        (roots_of(word) & new and roots_of(after) & subject)
+        or (after.istitle() and word.lower() in ("in", "at", "for") and roots_of(after) & new)
+        for word, after in pairwise(compiled(r"[\p{L}\d]+|[,;:]").findall(rival.text))
+    )
+
+
+def _subject(text: str) -> set[str]:
+    """A sentence's words other than its values: numbers, dates, directions, modals and negations."""
+    kept = (written if kind in ("word", "name") else "," for kind, _, written in read_terms(text))
+    return roots_of("".join(word if is_unspaced(word) else f" {word} " for word in kept))
 
 
 def _with_their_figure(theirs: Reading) -> str:

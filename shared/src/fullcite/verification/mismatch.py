@@ -8,6 +8,7 @@ from rapidfuzz.distance import Indel
 from fullcite.text import lexicon
 from fullcite.text.language import is_english
 from fullcite.text.meaning import Difference, differences
+from fullcite.text.sentences import LONGEST
 from fullcite.text.words import compiled, words
 from fullcite.verification.passages import Passage, roots_of
 
@@ -69,7 +70,7 @@ def may_change(claim: str, sentence: str) -> bool:
 def closest(claim: str, roots: set[str], evidence: Sequence[Passage]) -> Comparison | None:
     """The sentence that the claim changes, or else repeats; None if no wording is near enough to line up."""
     known = set().union(*(passage.roots for passage in evidence))
-    if len(roots - known) > _MOST_NOISE + 2:
+    if len(roots - known) > _MOST_NOISE + 2 or len(claim) > 2 * LONGEST:
         return None
     comparisons = [
         _compare(claim, passage, set().union(*(other.roots for other in evidence if other is not passage)))

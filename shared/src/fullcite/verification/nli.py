@@ -9,7 +9,7 @@ from fullcite.text.words import compiled, is_unspaced
 from fullcite.types.answer import Status
 from fullcite.types.verifier import Check, Verdict
 from fullcite.verification.answers import other_answers, restate_answer
-from fullcite.verification.calibration import SURE, Calibration, Signals
+from fullcite.verification.calibration import BELOW_HALF, SURE, Calibration, Signals
 from fullcite.verification.conflicts import conflicting, read_sides
 from fullcite.verification.entailment import EntailmentModel, Inference, entailment_model
 from fullcite.verification.passages import Passage, read_passages, roots_of, write_premise
@@ -60,20 +60,25 @@ class NliVerifier:
             return reading, verdict
         wider = Reading(reading.check, [*reading.passages, *further])
         second, settled = self._judge(wider)
-        is_sentence = reading.statement.form != "answer"
-        if second.status.failed and not is_sentence and not verdict.status.failed:
+        is_answer, supports = reading.statement.form == "answer", second.status is Status.SUPPORTED
+        if is_answer and second.status.failed and not verdict.status.failed:
             return wider, replace(second, conflicts=[])  # The source has a better answer than this one.
-        if (second.score or 0) <= (verdict.score or 0) or second.status is Status.CONTRADICTED:
+        if (score := second.score or 0) <= (verdict.score or 0):
             return reading, verdict
-        if second.status is verdict.status:
-            return reading, replace(verdict, score=second.score)
         # Any further sentence moves the model a little, so one that brings no word must convince it.
-        convinces = settled and second.status is Status.SUPPORTED
         brings_words = bool(reading.needed & wider.known - reading.known)
-        is_better = brings_words and verdict.status is not Status.CONTRADICTED
-        if not convinces and not (is_better and (is_sentence or second.status is Status.SUPPORTED)):
+        if supports:
+            counts = settled or (brings_words and verdict.status is not Status.CONTRADICTED)
+        else:
+            lifts = (verdict.status, second.status) == (Status.UNSUPPORTED, Status.PARTIAL)
+            counts = lifts and brings_words and not is_answer
+        if counts and second.status is not verdict.status:
+            return wider, replace(second, added=citations_of(further))
+        if verdict.status is Status.CONTRADICTED:
             return reading, verdict
-        return wider, replace(second, added=citations_of(further))
+        return reading, replace(
+            verdict, score=score if verdict.status is Status.SUPPORTED else min(score, BELOW_HALF)
+        )
 
     def _model(self, reading: Reading) -> EntailmentModel | None:
         model = entailment_model(self.name if self._named or reading.english else MULTILINGUAL_MODEL)
@@ -111,7 +116,8 @@ def measure(reading: Reading, model: EntailmentModel) -> Signals | None:
         size=sum(2 - is_unspaced(word) for word in reading.needed) // 2,
         coverage=coverage if reading.english else max(coverage, _TYPICAL_COVERAGE),
         names=len(reading.unknown_names - known),
-        atomic=statement.form != "sentence" and len(reading.roots) <= _PHRASE,
+        # The multilingual model is seldom sure, so it cannot be held to the higher bar that these set.
+        atomic=reading.english and statement.form != "sentence" and len(reading.roots) <= _PHRASE,
         swapped=reading.swaps_a_word and reading.english,
         overstated=reading.overstates() or _has_another_subject(reading),
     )

@@ -37,7 +37,8 @@ _ELLIPTICAL = rf"(?i)(?:it|he|she|they|you|we|i|there|that)(?: {AUXILIARY}|'s|'r
 _IT_IS = r"^(?:It|That|They)(?: is| are| was| were|'s|'re) (?=(?:about |up to )?[\d\p{Sc}\p{Lu}])"
 # Without a tagger, a verb is an auxiliary, a very common verb, or an -s or -ed word between two others.
 _VERB = (
-    rf"\b(?:{AUXILIARY}|get|need|take|use|make|pay|earn|receive|cost|ist|sind|haben|hat)\b(?! \d+(?:th|,))"
+    rf"\b(?!(?<=\d )am\b)(?:{AUXILIARY}|get|need|take|use|make|pay|earn|receive|cost"
+    r"|ist|sind|haben|hat)\b(?! \d+(?:th|,))"
     r"|(?<!\b(?i:the|a|an|of|in|and|or|for)|[\d,]) \p{Ll}+(?:ed|[^su\W]s) "
     r"(?!of |and |or |per |a (?:year|day|week))"
     r"|[是为有]"
