@@ -39,7 +39,7 @@ class Query:
         """The claim, with the words that it leans on."""
         self.on_topic = f"{question} {self.text}" if question else self.text
         """With the question, a reranker ranks better, but also finds evidence where there is none."""
-        if borrowed is asked:
+        if self.bare and borrowed is asked:
             self.text = self.on_topic
 
         own += [key for key in names if key[-1] == " " and key[1:-1].isalpha()]
