@@ -163,8 +163,10 @@ def test_spans_are_verbatim_and_split_no_word_or_grapheme(text, data):
         )
 
 
-@pytest.mark.parametrize(("quote", "text"), [("\uff9e ...", "\uff76\uff9e x"), ("\u0e33 ...", "ทำ x")])
-def test_a_sign_that_counts_as_a_letter_is_not_cut_from_its_base(quote, text):
+@pytest.mark.parametrize(
+    ("quote", "text"), [("\uff9e ...", "\uff76\uff9e x"), ("\u0e33 ...", "ทำ x"), ("aff, ", "\u0600staff, ")]
+)
+def test_a_sign_is_not_cut_from_its_base(quote, text):
     assert all(citation.start == 0 for citation in getattr(align(quote, [text]), "citations", []))
 
 

@@ -13,6 +13,7 @@ from fullcite.grounding.query import Query
 from fullcite.text.lexicon import PRONOUNS
 
 _OUTCLASSED = 0.5
+_MOST = 0.7
 
 
 class Candidate(NamedTuple):
@@ -95,24 +96,30 @@ def describe(hits: Hits, numbers: Sequence[int], lean: bool) -> list[Candidate]:
 
 
 def sole_match(index: Index, query: Query, owners: Collection[int]) -> Candidate | None:
-    """The one sentence that has all of a claim's keys, if there is just one. It needs no scoring.
+    """The one sentence that has most of a claim's keys, and lacks none that another has. It needs no scoring.
 
     Of several, it is the one in the sources `owners`.
     """
-    keys = query.keys[: query.wanted.bit_length()]
-    if query.own.bit_count() < 3:
-        return None
-    numbers = index.containing(max(keys, key=len))
-    for key in keys:
-        if len(numbers) > 20:
-            numbers = sorted(set(numbers).intersection(index.containing(key)))
+    numbers: list[int] = []
+    keys = query.wanted
+    for place, key in sorted(enumerate(query.keys[: keys.bit_length()]), key=lambda pair: -len(pair[1])):
+        if not numbers:
+            left = index.containing(key)
+        elif len(numbers) > 20:
+            left = sorted(set(numbers).intersection(index.containing(key)))
         else:
-            numbers = [number for number in numbers if has_key(index.texts[number], key)]
+            left = [number for number in numbers if has_key(index.texts[number], key)]
+        if left:
+            numbers = left
+        elif index.containing(key):
+            return None
+        else:
+            keys ^= 1 << place
     numbers = [number for number in numbers if index.owners[number] in owners] or numbers
-    if len(numbers) != 1:
+    if len(numbers) != 1 or (keys & query.own).bit_count() < max(3, _MOST * query.own.bit_count()):
         return None
     words, pairs = _words_and_pairs(index, query, numbers[0])
-    return Candidate(numbers[0], index.owners[numbers[0]], words, query.wanted, pairs, 0, 0, query.wanted, [])
+    return Candidate(numbers[0], index.owners[numbers[0]], words, keys, pairs, 0, 0, keys, [])
 
 
 def _words_and_pairs(index: Index, query: Query, number: int) -> tuple[list[str], int]:

@@ -18,7 +18,8 @@ LETTERS = rf"(?=\p{{L}}){_LETTER}++(?:(?:['’]|[-\u00ad\u2010][ \t]*\r?\n[ \t]*
 """A pattern for `regex.V1`: a run of letters, which an apostrophe or a line-break hyphen does not end."""
 
 _NUMBER = r"(?:(?<![^\s(])[-−])?\p{N}++(?:[.,]\d++)*+\p{M}*+"
-_WORD = rf"[{UNSPACED}][\p{{M}}\p{{GCB=Extend}}\p{{GCB=SpacingMark}}]*+|(?:{LETTERS}|{_NUMBER})++"
+_SIGNS = r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}]*+"
+_WORD = rf"\p{{GCB=Prepend}}?(?:[{UNSPACED}]{_SIGNS}|(?:{LETTERS}|{_NUMBER})++)"
 _LINE_BREAK_HYPHEN = re.compile(r"[-\u00ad\u2010][ \t]*\r?\n[ \t]*(?=[^\W\d])")
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f][^a-z]*")
 _HIRAGANA = re.compile(r"(?:[\u3041-\u3096][\u3099\u309a]?)+")
