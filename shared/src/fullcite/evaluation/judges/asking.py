@@ -57,7 +57,8 @@ class Asker:
         """The answer for each key of `schemas`. They share a call as far as the reply has room."""
         room = self._model.info.max_output_tokens
         size = min(max(room // task.reply_tokens, 1), _MOST_ITEMS) if room else _MOST_ITEMS
-        keys, answers = list(schemas), {}
+        keys = list(schemas)
+        answers: dict[str, Any] = {}
         for at in range(0, len(keys), size):
             batch = keys[at : at + size]
             schema = record({key: schemas[key] for key in batch})
@@ -127,7 +128,7 @@ def _read(chunks: Sequence[Chunk]) -> Any:
 
 def _check(value: Any, schema: Schema, where: str) -> None:
     """Holds a reply to what the scores rest on. Long reasons and spare fields do no harm."""
-    kind = {"object": dict, "array": list, "string": str, "integer": int}[schema["type"]]
+    kind: Any = {"object": dict, "array": list, "string": str, "integer": int}[schema["type"]]
     if type(value) is not kind or value not in schema.get("enum", [value]):
         raise ModelError(f"The judge gave no usable value for {where}. Use a model that takes a JSON schema.")
     for name, inner in schema.get("properties", {}).items():

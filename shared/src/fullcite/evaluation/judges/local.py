@@ -77,7 +77,7 @@ class _Inquiry:
             context, edits = self._repair(cited)
         unsourced = context == Context.MODEL and self._statement.factual
         if not cited:
-            return Review(context, None, edits, "It cites nothing.", unsourced)
+            return Review(context, None, edits, "It has no valid citation.", unsourced)
         spare = sum(edit.action in (Action.DELETE_MISLEADING, Action.DELETE_REDUNDANT) for edit in edits)
         rating = self._rater.rate(self._check(cited), given, spare)
         return Review(context, rating, edits, f"By its citations it is {given.status}.", unsourced)
@@ -102,7 +102,7 @@ class _Inquiry:
     def _prune(self, cited: tuple[Reference, ...]) -> Iterator[Edit]:
         """The weakest go first, so that of two that say the same, one stays."""
         kept = cited
-        for one in sorted(cited[::-1], key=lambda one: len(self._words((one,)))):
+        for one in sorted(cited, key=lambda one: (len(self._words((one,))), -cited.index(one))):
             others = tuple(other for other in kept if other != one)
             adds_words = len(self._words((one,))) > 1 and self._words((one,)) - self._words(others)
             if not others or adds_words or self._verdict(others).status != Status.SUPPORTED:
