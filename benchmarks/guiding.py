@@ -147,8 +147,9 @@ def report_yes_no(model: Remembering, data: Path, sample: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=60, help="of xquad_en")
-    parser.add_argument("--yes-no", type=int, default=12, help="rows of bioasq, and of pubmedqa")
+    parser.add_argument("--rows", type=int, default=100, help="of xquad_en")
+    parser.add_argument("--uncited", type=int, default=60, help="how many of them are also answered uncited")
+    parser.add_argument("--yes-no", type=int, default=8, help="rows of bioasq, and of pubmedqa")
     parser.add_argument("--cache", type=Path, help="keeps the replies, so that a stopped run carries on")
     arguments = parser.parse_args()
 
@@ -156,14 +157,15 @@ def main() -> None:
     without_grammar = Altered(model, lambda request: model.generate(replace(request, constraint=None)))
     rows = read_rows(arguments.data / "qa" / "xquad_en.jsonl")[: arguments.rows]
     results, runs = [], {"uncited": [], "uncited, evidence chosen first": [], "guided": []}
-    for row in rows:
+    for row in rows[: arguments.uncited]:
         # One row's three prompts start alike, so they are read once.
         results.append((row, ask(model, row)))
         runs["guided"].append(results[-1][1].text)
         runs["uncited, evidence chosen first"].append(ask(without_grammar, row).raw_output)
         runs["uncited"].append(uncited(model, row))
+    results += [(row, ask(model, row)) for row in rows[arguments.uncited :]]
     report_evidence(results)
-    report_correctness(rows, runs)
+    report_correctness(rows[: arguments.uncited], runs)
     report_tokens(results, model.info.count_tokens)
     report_yes_no(model, arguments.data, arguments.yes_no)
 
