@@ -22,7 +22,7 @@ Result = tuple[Case, CitedAnswer, CitedAnswer]
 
 
 def is_right(row: Row, answer: CitedAnswer) -> bool:
-    """Whether the model's words, shown or withheld, agree with the reference. A rule decides, not a person."""
+    """Whether the model's words, shown or withheld, agree with the reference, by rule."""
     text = unmark(answer.raw_output)
     if row.get("question_type") == "yesno":
         return polarity(text) == polarity(row["answers"][0])

@@ -101,6 +101,13 @@ def test_a_two_column_pdf_gives_pages_and_bookmarked_sections():
     assert "must be re-\nported to the office manager" in parts[1].text
 
 
+def test_arabic_in_a_pdf_is_named(tmp_path, monkeypatch):
+    (path := tmp_path / "a.pdf").write_bytes(pdf("Pay is weekly."))
+    assert read_pdf(path).notes == []
+    monkeypatch.setattr("fullcite.cli.formats.pdf._text", lambda page: "الراتب أسبوعي")
+    assert "wrong order" in read_pdf(path).notes[0]
+
+
 def test_scanned_pages_are_named_and_blank_ones_are_not(tmp_path):
     (path := tmp_path / "a.pdf").write_bytes(pdf("", None, "Pay is weekly."))
     document = read_pdf(path)

@@ -11,6 +11,7 @@ from fullcite.types.errors import InputError
 from fullcite.types.limits import MAX_SOURCE_CHARACTERS
 
 _OCR = "Add a text layer first, for example with OCRmyPDF."
+_ARABIC = re.compile(r"[\u0621-\u064a\ufb50-\ufdff\ufe70-\ufefc]{3}")
 
 
 def read_pdf(path: Path) -> Document:
@@ -42,6 +43,10 @@ def _read(pdf: pdfium.PdfDocument) -> Document:
         raise InputError(f"it is scanned: its pages are pictures with no text. {_OCR}")
     pages = ", ".join(map(str, scanned[:10])) + (f" and {len(scanned) - 10} more" if scanned[10:] else "")
     notes = [f"it has scanned pages, which were not read: {pages}. {_OCR}"] if scanned else []
+    if any(_ARABIC.search(part.text) for part in outline.parts):
+        notes.append(
+            "it has Arabic text, which comes out of a PDF in the wrong order. Give it as text or HTML."
+        )
     # The title in a PDF's properties is too often a template's, so the file's name stands for it.
     return Document(outline.parts, notes=notes)
 
