@@ -38,6 +38,14 @@ def test_a_missing_or_unclear_verdict_is_unverified(first):
         ("Staff get 40 days of leave.", LEAVE, "contradicted"),
         ("Staff get 25 days of leave and a bonus of 500 EUR.", LEAVE, "partial"),
         ("Staff get a car.", "Staff get a car if they drive far.", "partial"),
+        ("Pets are allowed.", "Pets are allowed with the landlord's written consent.", "partial"),
+        (
+            "Pesticides impair navigation.",
+            "Studies suggest that pesticides may impair navigation.",
+            "partial",
+        ),
+        ("The drug is harmful.", "The drug may be harmful.", "partial"),
+        ("Staff can work from home.", "Staff may work from home.", "supported"),
         ("Shipping is free.", "Shipping is free for orders over $50.", "partial"),
     ],
 )

@@ -109,6 +109,12 @@ def test_false_claims_fail(claim, source, context):
     ("claim", "source", "context"),
     [
         ("Staff get 25 days of leave and a company car.", LEAVE, {}),
+        (
+            "Workers can live for five years.",
+            "Honeybee colonies have one queen, who can live for five years. "
+            "Workers are female and live about six weeks in summer.",
+            {},
+        ),
         ("Staff get a car.", "«Staff get a car» if they drive 20,000 km.", {}),
         ("Yes.", LEAVE, {"question": "Do staff get a car?"}),
         ("Yes, staff get 25 days of leave.", LEAVE, {"question": "Do staff get a car?"}),

@@ -53,6 +53,7 @@ def test_a_frame_is_not_part_of_the_claim(frame):
         ("How many days do staff get?", "25", "Staff get 25 days."),
         ("What time does it open?", "9 am", "What time does it open? 9 am"),
         ("Am I paid if I am sick?", "Yes.", "You are paid if you are sick."),
+        ("How many tackles did Von Miller make?", "11", "Von Miller make 11 tackles."),
         ("Which team won?", "Denver", "Which team won? Denver"),
         ("How much leave do I get?", LEAVE, LEAVE),
     ],

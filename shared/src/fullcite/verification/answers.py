@@ -12,6 +12,7 @@ _COMMON_VERB = (
 )
 _INVERTED = (
     rf"(?P<verb>{AUXILIARY}) (?:(?P<subject>{_PRONOUN})(?P<rest>(?: .*)?)"
+    r"|(?<=\b(?:do|does|did) )(?P<subject>(?-i:\p{Lu}\S*+(?: [\p{Lu}\d]\S*+)*+))(?P<rest> .*)"
     rf"|(?P<subject>(?:(?:the|an?|your) )?+(?:\S+ ){{0,3}}?\S+)(?P<rest> {_COMMON_VERB}\b.*))"
 )
 # Models take "you" for any reader of a policy, but "I" for one particular person.

@@ -31,6 +31,8 @@ class Signals(NamedTuple):
     """How many of the claim's names the evidence lacks."""
     atomic: bool = False
     """It cannot be partly right: it is a short answer or item."""
+    answer: bool = False
+    """It is a short answer, in which the model reads mostly the question."""
     swapped: bool = False
     """It is a sentence of the evidence with one word replaced: by a synonym, or it is wrong."""
     overstated: bool = False
@@ -45,10 +47,10 @@ class Signals(NamedTuple):
 class Calibration(NamedTuple):
     """A logistic regression, from `benchmarks/support.py`. True and false claims weigh the same."""
 
-    entailed: float = 0.16
-    coverage: float = 1.58
-    names: float = -0.59
-    intercept: float = -0.67
+    entailed: float = 0.15
+    coverage: float = 1.61
+    names: float = -0.6
+    intercept: float = -0.69
 
     def probability(self, signals: Signals) -> float:
         odds = sum(weight * value for weight, value in zip(self, signals.features, strict=True))
@@ -69,7 +71,10 @@ class Calibration(NamedTuple):
 
 def _least_entailed(signals: Signals) -> float:
     """Shared words never overrule the model, and it must be surer where it is known to slip."""
-    return SURE if signals.swapped or signals.atomic or signals.coverage < 0.5 else 0
+    if signals.swapped or signals.answer or signals.coverage < 0.5:
+        return SURE
+    # If every word is there and the model still hesitates, they are put together in another way.
+    return 1 if signals.coverage == 1 or signals.atomic else 0
 
 
 def _is_contradicted(signals: Signals) -> bool:

@@ -22,7 +22,7 @@ _LIMITS = (
     r"|(?:for|on|to) (?:\w+ ){1,2}(?=(?:over|under|above|below|of (?:more|less) than) \W?\d))\b"
     r"(.+?)(?:[,;.]|$)"
 )
-_HEDGING = frozenset(("may", "might", "could"))
+_HEDGING = frozenset(("may", "might", "could", "can"))
 _TELLING_IF_DROPPED = {*lexicon.NEGATIONS, *lexicon.NUMBER_WORDS, *lexicon.SCALES, "cannot", "t", "non"}
 _TELLING = _TELLING_IF_DROPPED.union(
     lexicon.MODALS, lexicon.DIRECTIONS, lexicon.UNITS, lexicon.UNITS_AFTER_A_NUMBER, lexicon.MONTHS
@@ -135,10 +135,15 @@ def drops_condition(claim: str, roots: set[str], passage: Passage) -> bool:
     return bool(terms) and roots.isdisjoint(terms) and lexicon.CONDITIONS.isdisjoint(words(claim))
 
 
-def drops_hedge(comparison: Comparison) -> bool:
-    """Whether a claim is the sentence without its "may"."""
-    omitted = [one.right for one in comparison.omitted]
-    return not comparison.distance and len(omitted) == 1 and omitted[0] in _HEDGING
+def drops_hedge(claim: str, roots: set[str], passage: Passage) -> bool:
+    """Whether a claim is made of the sentence's words, and has lost the "may" before its verb."""
+    own = words(claim)
+    if not roots <= passage.roots or not _HEDGING.isdisjoint(own):
+        return False
+    hedged = compiled(r"\b(?:may|might|could) (?:(?:not|also|be|have|an?) )*(\p{Ll}+)")
+    return bool(
+        roots & roots_of(" ".join(hedged.findall(passage.text))) - roots_of(hedged.sub("", passage.text))
+    )
 
 
 def _said_elsewhere(claim: str, change: Difference, others: Sequence[Passage]) -> bool:

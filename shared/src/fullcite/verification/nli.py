@@ -118,6 +118,7 @@ def measure(reading: Reading, model: EntailmentModel) -> Signals | None:
         names=len(reading.unknown_names - known),
         # The multilingual model is seldom sure, so it cannot be held to the higher bar that these set.
         atomic=reading.english and statement.form != "sentence" and len(reading.roots) <= _PHRASE,
+        answer=reading.english and statement.form == "answer",
         swapped=reading.swaps_a_word and reading.english,
         overstated=reading.overstates() or _has_another_subject(reading),
     )

@@ -137,10 +137,11 @@ class Reading:
 
     def overstates(self) -> bool:
         """Whether the claim has a number from nowhere, or leaves out its evidence's condition or "may"."""
-        if any(map(self._is_invented, self.stray_figures)) or (self.closest and drops_hedge(self.closest)):
+        if any(map(self._is_invented, self.stray_figures)):
             return True
         best = max(self.passages, key=lambda passage: len(self.needed & passage.roots))
-        return drops_condition(self.statement.text, self.wanted, best)
+        text = self.statement.text
+        return drops_condition(text, self.wanted, best) or drops_hedge(text, self.needed, best)
 
     def _is_about_another(self, passages: Sequence[Passage]) -> bool:
         """A price for France does not contradict one for Spain, nor does "She won" that Einstein did."""
