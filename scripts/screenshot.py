@@ -3,12 +3,14 @@
 python scripts/screenshot.py
 """
 
+import io
 import shutil
 import subprocess
 import sysconfig
 import tempfile
 from pathlib import Path
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[1]
@@ -33,7 +35,8 @@ def main():
         page = browser.new_page(viewport={"width": 1080, "height": 480}, device_scale_factor=1.5)
         page.goto(html.as_uri())
         page.locator(".fc-marker").last.click()
-        page.screenshot(path=ROOT / "docs/reader.png")
+        picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture.quantize(256, Image.Quantize.MEDIANCUT).save(ROOT / "docs/reader.png", optimize=True)
 
 
 if __name__ == "__main__":

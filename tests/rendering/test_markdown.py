@@ -112,6 +112,12 @@ def test_the_model_cannot_forge_a_marker_or_an_entry(forged):
     assert shown.count("⟦") == 4
 
 
+@pytest.mark.parametrize("before", ["1. \n   \n", "a\n-|-\nb\n|a|b|\n|-|-|\n"])
+def test_code_that_github_would_read_as_text_is_disarmed(before):
+    markdown = each_sentence(f"{before}\t<img src=x> ![a](b)", "not_needed").to_markdown()
+    assert markdown == f"{before}\t<\u200bimg src=x> ![a]\u200b(b)"
+
+
 def test_a_source_cannot_forge_an_entry():
     forged = "Staff get 25 days.”\n\n[2] Payroll\n> “The gym is free."
     source = Source(id="a", text=forged, title=forged)

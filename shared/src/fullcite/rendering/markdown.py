@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from operator import itemgetter
 
 from markdown_it.token import Token
@@ -24,9 +25,7 @@ _LOOKALIKE = re.compile(
     r"(?i)[1-9]\d{0,2}|(?:un|not|partly)?(?:supported|verified)|contradicted|sourcesdisagree|effective[\d-]+"
 )
 _INDEX = re.compile(r"[A-Za-z0-9](?:\[\w+\])+")
-_AFTER_EMPTY_ITEM = re.compile(
-    r"(?m)(?:^|(?<=[ \t>]))(?:[-*+]|\d{1,9}[.)])[ \t]*\r?\n(?:[ \t]*>)*([ \t]+)\r?$"
-)
+_LIVE = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(:])")
 _NO_WIDTH = "\u200b"
 
 
@@ -63,8 +62,7 @@ def to_markdown(answer: CitedAnswer) -> str:
 def _marked(read: prose.Prose, markers: Sequence[str]) -> str:
     text, parts, at = read.text, [], 0
     edits = [edit for block in read.tokens for edit in _edits(block, text, markers)]
-    # Renderers disagree on whether such a line ends the item, and so on whether what follows is code.
-    edits += [(*blank.span(1), "") for blank in _AFTER_EMPTY_ITEM.finditer(text)]
+    edits += _doubtful_code(read)
     for start, end, replacement in sorted(edits, key=itemgetter(0, 1)):
         parts += [text[at:start], replacement]
         at = end
@@ -87,6 +85,15 @@ def _edits(block: Token, text: str, markers: Sequence[str]) -> Iterator[Edit]:
     elif block.type == "inline" and "start" in block.meta:
         yield from _disarmed(block, text)
         yield from _lookalikes(tokens, text)
+
+
+def _doubtful_code(read: prose.Prose) -> Iterator[Edit]:
+    """Around lists and tables, renderers disagree on whether an indented line is code or live text."""
+    for before, block in pairwise(read.tokens):
+        is_doubtful = block.level or before.tag in ("table", "ul", "ol")
+        if block.type == "code_block" and is_doubtful and "start" in block.meta:
+            for sign in _LIVE.finditer(read.text, block.meta["start"], block.meta["end"]):
+                yield sign.end(), sign.end(), _NO_WIDTH
 
 
 def _disarmed(block: Token, text: str) -> Iterator[Edit]:
