@@ -123,7 +123,7 @@ def _as_source(item: object, position: int) -> Source:
     return _validated({**fields, "metadata": metadata}, name)
 
 
-def _needs_reading(key: str, value: Any) -> bool:
+def _needs_reading(key: str, value: object) -> bool:
     """A date or flag that is not in its standard form is left to the selector, which reports on it."""
     if key == "effective_date" and value is not None:
         return str(read_date(value)) != value
