@@ -120,7 +120,7 @@ def report(runs: list[dict[str, Any]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=3, help="from each of the three files")
+    parser.add_argument("--rows", type=int, default=2, help="from each of the three files")
     parser.add_argument("--cache", type=Path, help="keeps the timings, so that a stopped run carries on")
     arguments = parser.parse_args()
 

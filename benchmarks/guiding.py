@@ -147,7 +147,7 @@ def report_yes_no(model: Remembering, data: Path, sample: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=100, help="of xquad_en")
+    parser.add_argument("--rows", type=int, default=90, help="of xquad_en")
     parser.add_argument("--uncited", type=int, default=60, help="how many of them are also answered uncited")
     parser.add_argument("--yes-no", type=int, default=8, help="rows of bioasq, and of pubmedqa")
     parser.add_argument("--cache", type=Path, help="keeps the replies, so that a stopped run carries on")
