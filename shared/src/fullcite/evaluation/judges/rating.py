@@ -13,7 +13,7 @@ _SURE = 0.85
 
 
 class Rater(NamedTuple):
-    words: float = 0.4
+    words: float = 0.2
     """The weight of covered words against the verifier's probability. `benchmarks/citeeval.py` fits it."""
 
     def rate(self, check: Check | None, verdict: Verdict, spare: int = 0) -> float:
