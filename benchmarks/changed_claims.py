@@ -78,7 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--per-kind", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--verifier", default="nli", help='"nli", a hub name, or "none"')
     options = parser.parse_args()
     verifier = None if options.verifier == "none" else options.verifier

@@ -47,10 +47,10 @@ class Signals(NamedTuple):
 class Calibration(NamedTuple):
     """A logistic regression, from `benchmarks/support.py`. True and false claims weigh the same."""
 
-    entailed: float = 0.15
-    coverage: float = 1.61
-    names: float = -0.6
-    intercept: float = -0.69
+    entailed: float = 0.16
+    coverage: float = 1.6
+    names: float = -0.59
+    intercept: float = -0.68
 
     def probability(self, signals: Signals) -> float:
         odds = sum(weight * value for weight, value in zip(self, signals.features, strict=True))
