@@ -55,14 +55,20 @@ def best_overlap(row: Row, answer: CitedAnswer) -> list[Span]:
     return [max(sentences, key=lambda span: len(words[span] & each)) for each in wanted]
 
 
+def is_correct(row: Row, text: str) -> bool:
+    return any(answer.lower() in text.lower() for answer in row["answers"])
+
+
 def first_two(row: Row, doc_ids: list[str]) -> list[bool]:
     return [doc_id in [document["id"] for document in row["documents"][:2]] for doc_id in doc_ids]
 
 
 def report_evidence(results: Results) -> None:
     table = []
+    right = [(row, spans_of(answer.citations)) for row, answer in results if is_correct(row, answer.text)]
     for name, cited in {
         "guided grammar": [(row, spans_of(answer.citations)) for row, answer in results],
+        f"guided grammar, the {len(right)} correct answers": right,
         "best overlapping sentence": [(row, best_overlap(row, answer)) for row, answer in results],
     }.items():
         early = [flag for row, spans in cited for flag in first_two(row, [span.doc_id for span in spans])]
@@ -75,12 +81,7 @@ def report_evidence(results: Results) -> None:
 
 
 def report_correctness(rows: list[Row], runs: dict[str, list[str]]) -> None:
-    table = []
-    for name, texts in runs.items():
-        pairs = zip(rows, texts, strict=True)
-        table.append(
-            [name, share([any(a.lower() in text.lower() for a in r["answers"]) for r, text in pairs])]
-        )
+    table = [[name, share(list(map(is_correct, rows, texts)))] for name, texts in runs.items()]
     print_table(["run", "has the gold answer"], table)
 
 
