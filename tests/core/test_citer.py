@@ -315,6 +315,18 @@ def test_sources_are_cut_least_relevant_first(strategy):
     assert "too long" in answer.to_markdown()
 
 
+def test_a_hedged_refusal_is_a_refusal():
+    answer, _ = ask("Based on the sources provided, it appears that the sources do not state the leave.")
+    assert answer.refusal.reason == "model_declined"
+
+
+@pytest.mark.parametrize(("name", "failed"), [("US", False), ("UK", True)])
+def test_initials_stand_for_their_name(name, failed):
+    sentence = "In the {}, each state sets the requirements for a teaching license."
+    answer = cite(sentence.format(name), [sentence.format("United States")], verifier=None)
+    assert answer.claims[0].status.failed == failed
+
+
 def test_an_unreadable_verdict_is_named():
     answer, _ = ask(GOOD, "Hmm.", verifier="llm")
     assert summary(answer) == [("unverified", ["leave"])]

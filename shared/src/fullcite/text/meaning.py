@@ -111,6 +111,8 @@ def _compare_gap(left: list[Term], right: list[Term], opened: bool, closed: bool
     if _letters(left) == _letters(right) and all(term[2][0].isalpha() for term in left + right):
         return  # Only the spacing differs.
     _remove_respellings(left, right)
+    _remove_initials(left, right)
+    _remove_initials(right, left)
     left, right = _content(left), _content(right)
     if closed and not opened:
         left, right = left[::-1], right[::-1]
@@ -155,6 +157,15 @@ def _remove_respellings(left: list[Term], right: list[Term]) -> None:
                 left.remove(term)
                 right.remove(other)
                 break
+
+
+def _remove_initials(short: list[Term], long: list[Term]) -> None:
+    """ "US" is "United States"."""
+    for term in [term for term in short[:20] if len(term[2]) > 1 and term[2].isupper()]:
+        at = "".join(other[2][0] if other[2].istitle() else " " for other in long[:20]).find(term[2])
+        if at >= 0:
+            short.remove(term)
+            del long[at : at + len(term[2])]
 
 
 def _is_respelling(left: Term, right: Term) -> bool:

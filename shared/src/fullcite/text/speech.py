@@ -41,7 +41,7 @@ _ASIDES = (
 )
 _EXCUSE = (
     rf"(?:(?:i'm |i am )?(?:sorry|afraid)|i apologi[sz]e|unfortunately|however"
-    r"|leider|很?抱歉|对不起|извините|к сожалению"
+    r"|it (?:appears|seems)(?: that)?|leider|很?抱歉|对不起|извините|к сожалению"
     rf"|(?:based on|from|according to) the {_GIVEN}{_PAPERS}(?: provided)?)[,，]? ?(?:but )?"
 )
 _DECLINES = (
@@ -74,7 +74,7 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     decline = "(?:" + "|".join(_DECLINES) + ")"
     return (
         re.compile(rf"{aside}(?:[,，] ?{aside}){{0,3}}"),
-        re.compile(rf"(?:{_EXCUSE}){{0,2}}{decline}{_REST}(?:, so {decline}{_REST})?"),
+        re.compile(rf"(?:{_EXCUSE}){{0,3}}{decline}{_REST}(?:, so {decline}{_REST})?"),
     )
 
 
