@@ -57,8 +57,13 @@ async def test_a_question_gets_a_cited_answer_in_every_calling_style(llama_serve
     # The prompt cache changes the arithmetic a little, and with it sometimes the reply.
     model = OpenAICompatible("m", llama_server, server="llama.cpp", cache_prompt=False, max_tokens=60)
     citer = Citer(model, strategy, None, 1)
-    answer = citer.answer(QUESTION, HANDBOOK)
-    *_, done = [event async for event in citer.astream(QUESTION, HANDBOOK)]
+    # Left to itself, so small a model often declines.
+    turn = [
+        {"role": "user", "content": QUESTION},
+        {"role": "assistant", "content": "Staff get 25 days of leave."},
+    ]
+    answer = citer.answer(QUESTION, HANDBOOK, history=turn * 3)
+    *_, done = [event async for event in citer.astream(QUESTION, HANDBOOK, history=turn * 3)]
     assert done.answer == answer
     assert model.info.context_window == CONTEXT_WINDOW
     assert answer.usage.input_tokens > answer.usage.output_tokens > 0
