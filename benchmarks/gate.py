@@ -12,11 +12,13 @@ from benchmarks.common import print_table, sources_of
 from benchmarks.questions import FILES, KINDS, Cache, Case, cases_of, share
 from fullcite import calibrate_threshold
 from fullcite.grounding.reranker import Reranker
-from fullcite.selection.selector import gate_text
+from fullcite.selection.gate import gate_text, is_topic_of
 
 
 def gate_score(case: Case, cache: Cache) -> float:
     """The best source's score. A row's documents are scored once for both ways of asking it."""
+    if any(is_topic_of(case.question, source) for source in case.sources):
+        return 1.0
     documents = sources_of(case.row)
     texts = [gate_text(document) for document in documents]
     scores = cache.get(f"{case.file}/{case.row['id']}", Reranker().score, case.question, texts)

@@ -41,6 +41,20 @@ def test_min_score_names_the_sources_it_could_not_judge():
     assert "no score" in selection.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("question", "refusal"),
+    [
+        ("Summarise the travel rules.", None),
+        ("Tell me about hotels.", None),
+        ("Summarise the pension rules.", "weak_retrieval"),
+        ("Which hotels?", "weak_retrieval"),
+    ],
+)
+def test_a_broad_request_passes_the_gate_by_its_topic(question, refusal):
+    sources = [{"title": "Travel", "text": "Hotel stays are capped."}]
+    assert Selector(gate=True).select(sources, question, relevance=lambda *_: [0.0]).refusal == refusal
+
+
 def test_the_gate_judges_the_best_source_and_keeps_the_rest():
     def relevance(question, texts):
         assert (question, texts) == ("Leave?", ["Hotels.", "Leave\n25 days."])

@@ -225,3 +225,15 @@ def test_the_short_forward_pass_gives_the_logits_of_transformers():
     with torch.inference_mode():
         expected = torch.cat([model(torch.tensor([ids], device=model.device)).logits for ids in inputs])
         assert torch.allclose(Deberta(model).logits(inputs), expected, atol=0.15)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    ["Parental leave is unpaid.", "Hotels must have a pool.", "The training budget pays for yoga retreats."],
+)
+def test_a_short_invention_on_the_right_subject_gets_no_citation(claim):
+    policy = (
+        "## Parental leave\n\nNew parents get 16 weeks on full pay.\n\n## Other\n\n"
+        "Book hotels through the travel desk. Each employee has a training budget of 1,200 EUR per year."
+    )
+    assert cite(claim, [policy]).citations == []

@@ -9,6 +9,7 @@ from numbers import Real
 from typing import TypedDict, Unpack, get_args
 
 from fullcite.selection.dates import DateOrder, read_date
+from fullcite.selection.gate import DEFAULT_GATE_THRESHOLD, gate_text, is_topic_of
 from fullcite.selection.sources import SourceLike, prepare_sources
 from fullcite.selection.versions import USUAL_KEYS, Standing, VersionField, read_version, standings
 from fullcite.text.language import is_english
@@ -19,8 +20,6 @@ from fullcite.types.source import Source
 Relevance = Callable[[str, Sequence[str]], Sequence[float]]
 
 NEWEST_WEIGHT = 1.3
-DEFAULT_GATE_THRESHOLD = 0.22
-"""For the default reranker only. `python -m benchmarks.gate` fits it."""
 
 
 class SelectorOptions(TypedDict, total=False):
@@ -112,6 +111,7 @@ class Selector:
         if asked:
             relevant = self._relevance(strong, asked, relevance)
             passed = max(relevant.values()) >= self.gate_threshold
+            passed = passed or (self.gate is True and any(is_topic_of(asked, source) for source in strong))
             strong = sorted(strong, key=lambda source: -relevant[source.id]) if passed else []
             scores.update(relevant)
         elif self.higher_is_better is not None:
@@ -143,11 +143,6 @@ class Selector:
             raise InputError("`gate` is set, so select() needs `relevance`, the reranker's scoring function.")
         scores = relevance(question, [gate_text(source) for source in sources])
         return {source.id: score for source, score in zip(sources, scores, strict=True)}
-
-
-def gate_text(source: Source) -> str:
-    """What the gate reads of a source. A chunk often names its subject only in its headings."""
-    return "\n".join(filter(None, (source.title, source.section, source.text)))
 
 
 def _newest_up(

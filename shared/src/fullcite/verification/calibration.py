@@ -37,6 +37,8 @@ class Signals(NamedTuple):
     """It is a sentence of the evidence with one word replaced: by a synonym, or it is wrong."""
     overstated: bool = False
     """It has a number from nowhere, or has lost a condition."""
+    single: bool = False
+    """It is one English statement, with no "and" or comma that could join a true part to a false one."""
 
     @property
     def features(self) -> tuple[float, ...]:
@@ -88,6 +90,10 @@ def _has_no_true_part(signals: Signals) -> bool:
     if signals.entailed > SURE:
         return False
     if not signals.coverage or (signals.coverage < 0.5 and signals.entailed < _OUT_OF_THE_QUESTION):
+        return True
+    # The shorter a statement, the less room it has for a true part.
+    is_short = signals.single and signals.size <= _SHORT
+    if is_short and signals.coverage < 0.7 and signals.entailed < _IN_DOUBT - signals.size:
         return True
     if signals.atomic and signals.coverage <= 0.5 and signals.entailed < 1:
         return True

@@ -22,6 +22,7 @@ MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 _REJECTED = 0.05
 _PERSON = r"(?:He|She|They|It|His|Her|Their|Its)\b"
+_JOIN = r"[,;] | (?:and|but|plus|as well as) "
 _PHRASE = 6
 _MOST_OTHER_ANSWERS = 3
 _TYPICAL_COVERAGE = 0.6
@@ -120,6 +121,7 @@ def measure(reading: Reading, model: EntailmentModel) -> Signals | None:
         atomic=reading.english and statement.form != "sentence" and len(reading.roots) <= _PHRASE,
         answer=reading.english and statement.form == "answer",
         swapped=reading.swaps_a_word and reading.english,
+        single=reading.english and not compiled(_JOIN).search(statement.own),
         overstated=reading.overstates() or _has_another_subject(reading),
     )
 
