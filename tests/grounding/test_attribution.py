@@ -273,3 +273,9 @@ class TestWithTheReranker:
         )
         assert with_answer > 20 * without
         assert empty < 0.1
+
+
+def test_a_heading_alone_is_no_evidence_for_more_than_it_says():
+    policy = "## Parental leave\n\nNew parents get 16 weeks on full pay.\n\n## Hotels\n\nBook early."
+    citations = cite("Parental leave is generous.", [policy], verifier=None).citations
+    assert [c.snippet for c in citations] == ["Parental leave", "New parents get 16 weeks on full pay."]

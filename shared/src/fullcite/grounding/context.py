@@ -21,6 +21,9 @@ def in_context(index: Index, query: Query, cited: dict[int, Citation], missing: 
     """`missing` are the keys that no span has. The main evidence's source comes first, each in its order."""
     for number, citation in list(cited.items()):
         needed = _leads(index, query, number) + _limits(index, number)
+        if missing and len(cited) == 1 and number in index.headings(number):
+            # A heading names the subject. What is said about it stands below.
+            needed += [n for n in [number + 1] if n < len(index.spans) and number in index.headings(n)]
         for heading in index.headings(number):
             words = index.texts[heading].split()
             keys = query.found_in(index.texts[heading], missing)
