@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
@@ -100,8 +101,11 @@ class Handler(BaseHTTPRequestHandler):
     def wait_for_hang_up(self):
         self.server.waiting.set()
         self.connection.settimeout(20)
-        if not self.connection.recv(1):
-            self.server.hung_up.set()
+        # A client that closes with bytes unread resets the connection.
+        with suppress(ConnectionResetError):
+            if self.connection.recv(1):
+                return
+        self.server.hung_up.set()
 
     def start(self, kind, status=200, length=None):
         self.send_response(status)

@@ -1,5 +1,6 @@
 """A LangChain model as a FullCite `ChatModel`."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -67,7 +68,7 @@ class LangChainModel:
         if request.stream:
             parts = llm.astream(prompt, self.config, **kwargs)
             try:
-                async for part in parts:
+                while (part := await _next_part(parts)) is not None:
                     yield reader.read(part)
             finally:
                 if hasattr(parts, "aclose"):
@@ -154,3 +155,14 @@ def _join(parts: list[AIMessage]) -> AIMessage:
     if not rest or not isinstance(first, AIMessageChunk):
         return first
     return first + [part for part in rest if isinstance(part, AIMessageChunk)]
+
+
+async def _next_part(parts: AsyncIterator[Any]) -> Any:
+    """`ChatOpenAI` reads with `wait_for`, which in Python 3.11 can swallow a cancellation."""
+    task = asyncio.current_task()
+    assert task is not None
+    requests = task.cancelling()
+    part = await anext(parts, None)
+    if task.cancelling() > requests:
+        raise asyncio.CancelledError
+    return part
