@@ -15,7 +15,7 @@ from benchmarks.strategies import Remembering
 from fullcite import CitedAnswer, Citer, LocalModel
 from fullcite.evaluation.polarity import polarity
 from fullcite.parsing.parser import unmark
-from fullcite.text.words import content_words, root, words
+from fullcite.text.words import content_roots, words
 
 Result = tuple[Case, CitedAnswer, CitedAnswer]
 """A case, the model's first attempt alone, and the answer."""
@@ -29,13 +29,12 @@ def is_right(row: Row, answer: CitedAnswer) -> bool:
     if row.get("question_type") not in ("long", "summary"):
         return any(f" {' '.join(words(gold))} " in f" {' '.join(words(text))} " for gold in row["answers"])
     # Half of what the shorter of the two adds to the question is in the other.
-    said = _roots(text) - _roots(row["question"])
-    references = [_roots(gold) - _roots(row["question"]) for gold in row["answers"] or [row["long_answer"]]]
+    said = content_roots(text) - content_roots(row["question"])
+    references = [
+        content_roots(gold) - content_roots(row["question"])
+        for gold in row["answers"] or [row["long_answer"]]
+    ]
     return any(2 * len(said & gold) >= max(min(len(said), len(gold)), 1) for gold in references)
-
-
-def _roots(text: str) -> set[str]:
-    return set(map(root, content_words(text)))
 
 
 def refusals(results: list[Result]) -> list[str]:

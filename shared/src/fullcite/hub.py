@@ -35,9 +35,8 @@ def _load(name: str, auto_class: str, dtype: str | None) -> Loaded:
         raise ModelError(
             f"Running {name!r} needs torch and transformers. Install FullCite with its extra `local`."
         )
-    if (os.path.isabs(name) or name.startswith((".", "~")) or name.count("/") > 1) and not os.path.isdir(
-        name
-    ):
+    is_path = os.path.isabs(name) or name.startswith((".", "~")) or name.count("/") > 1
+    if is_path and not os.path.isdir(name):
         raise ModelError(f"There is no folder {name!r}. Give a model's folder, or its hub name.")
     import torch
 

@@ -9,7 +9,7 @@ from fullcite.grounding.document import Document, Match
 from fullcite.grounding.jaccard import best_windows
 from fullcite.text.meaning import alters, negates
 from fullcite.text.sentences import LONGEST, split_sentences
-from fullcite.text.words import content_words, root, squeeze
+from fullcite.text.words import content_roots, content_words, root, squeeze
 from fullcite.types.answer import Alignment, Citation
 from fullcite.types.errors import InputError
 from fullcite.types.source import Source
@@ -55,7 +55,7 @@ def align_quote(
     found = [place for place in found if place.source.id == doc_id] or found
     best = found[0]
     if claim and len(found) > 1:
-        wanted = _roots(claim) - _roots(quote)
+        wanted = content_roots(claim) - content_roots(quote)
         best = max(found, key=lambda place: _fit(place, wanted))
     return Alignment(
         citations=list(map(_citation, [best.source] * len(best.parts), best.parts, best.altered))
@@ -155,18 +155,14 @@ def _sentences_around(text: str, start: int, end: int, reach: int = LONGEST) -> 
     return (min(touched[0][0], start), max(touched[-1][1], end)) if touched else (start, end)
 
 
-def _roots(text: str) -> set[str]:
-    return set(map(root, content_words(text)))
-
-
 def _fit(place: _Found, wanted: set[str]) -> float:
     """How well the surroundings match the claim: its sentence most, then what leads up to it."""
     text, start, end = place.source.text, place.parts[0][1].start, place.parts[-1][1].end
     start, end = (start, end) if not wanted else _sentences_around(text, start, end, _CONTEXT)
-    weights = dict.fromkeys(_roots(f"{place.source.title or ''} {place.source.section or ''}"), 0.5)
+    weights = dict.fromkeys(content_roots(f"{place.source.title or ''} {place.source.section or ''}"), 0.5)
     before = content_words(text[max(start - _CONTEXT, 0) : start])[::-1]
     for nearby, weight in ((before, 0.9), (content_words(text[end : end + _CONTEXT]), 0.3)):
         for distance, word in enumerate(map(root, nearby)):
             weights[word] = max(weights.get(word, 0), weight / (1 + distance / 10))
-    weights |= dict.fromkeys(_roots(text[start:end]), 1.0)
+    weights |= dict.fromkeys(content_roots(text[start:end]), 1.0)
     return sum(weights.get(word, 0) for word in sorted(wanted))

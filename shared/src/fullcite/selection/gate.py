@@ -1,6 +1,6 @@
 """What the gate reads of a source, and the requests that its reranker cannot judge."""
 
-from fullcite.text.words import content_words, root
+from fullcite.text.words import content_roots, content_words, root
 from fullcite.types.source import Source
 
 DEFAULT_GATE_THRESHOLD = 0.22
@@ -23,7 +23,7 @@ def is_topic_of(question: str, source: Source) -> bool:
 
     The reranker was trained on questions with one answer, and scores these near zero against any text.
     """
-    asked = content_words(question)
-    topic = {root(word) for word in asked if word not in _ASKING.split()}
-    is_broad = any(word in _ASKING.split() for word in asked) and len(topic) <= _LONGEST_TOPIC
-    return is_broad and topic <= set(map(root, content_words(gate_text(source))))
+    asked, asking = content_words(question), set(_ASKING.split())
+    topic = {root(word) for word in asked if word not in asking}
+    is_broad = not asking.isdisjoint(asked) and len(topic) <= _LONGEST_TOPIC
+    return is_broad and topic <= content_roots(gate_text(source))

@@ -1,7 +1,6 @@
 """Turns what the caller has into `Source` objects with distinct ids."""
 
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -83,18 +82,18 @@ def source_from(
 
 
 def _within_limits(items: Iterable[SourceLike]) -> list[SourceLike]:
+    remedy = "Retrieve the relevant passages first."
     taken, size = [], 0
-    for item in islice(items, MAX_SOURCES + 1):
+    for item in items:
         text = item.get("text") if isinstance(item, Mapping) else getattr(item, "text", item)
         size += len(text) if isinstance(text, str) else 0
         taken.append(item)
-        if size > MAX_SOURCE_CHARACTERS or len(taken) > MAX_SOURCES:
-            passed = (
-                f"{MAX_SOURCES:,} sources"
-                if len(taken) > MAX_SOURCES
-                else f"{MAX_SOURCE_CHARACTERS:,} characters of sources"
+        if len(taken) > MAX_SOURCES:
+            raise InputError(f"One request takes at most {MAX_SOURCES:,} sources. {remedy}")
+        if size > MAX_SOURCE_CHARACTERS:
+            raise InputError(
+                f"One request takes at most {MAX_SOURCE_CHARACTERS:,} characters of sources. {remedy}"
             )
-            raise InputError(f"One request takes at most {passed}. Retrieve the relevant passages first.")
     return taken
 
 

@@ -140,6 +140,10 @@ def word_spans(text: str, start: int = 0, end: int | None = None) -> Iterator[tu
     return (match.span() for match in compiled(_WORD).finditer(text, start, end))
 
 
+def content_roots(text: str) -> set[str]:
+    return set(map(root, content_words(text)))
+
+
 def content_words(text: str) -> list[str]:
     """The folded words that carry meaning. Scripts without spaces give overlapping pairs of characters."""
     if text.isascii():

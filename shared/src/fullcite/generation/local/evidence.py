@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fullcite.generation.local.marker import LONGEST_QUOTE, TO_CLOSE, WORD, Option, Quotable
 from fullcite.generation.local.vocabulary import Vocabulary
-from fullcite.text.words import content_words, root
+from fullcite.text.words import content_roots
 from fullcite.types.answer import Citation
 from fullcite.types.errors import InputError
 from fullcite.types.model import QuoteConstraint
@@ -47,7 +47,7 @@ class Evidence:
         self._numbers = {source.id: number for number, source in constraint.sources.items()}
         self._ranked: dict[tuple[str, ...], list[Citation]] = {}
         self._last: tuple[Place, list[Option]] | None = None
-        self._asked = _roots(constraint.question)
+        self._asked = content_roots(constraint.question)
         self.guided = constraint.rank is not None
 
     def options(self, place: Place) -> list[Option]:
@@ -70,7 +70,7 @@ class Evidence:
         options: list[Option] = []
         for citation in left:
             if citation.score >= _NEARLY_BEST * left[0].score:
-                parts = _clauses(self._quotable_part(citation.snippet), _roots(text) | self._asked)
+                parts = _clauses(self._quotable_part(citation.snippet), content_roots(text) | self._asked)
                 options += reversed(list(self._spell(place, citation, parts)))
         return options
 
@@ -84,12 +84,12 @@ class Evidence:
 
     def _still_needed(self, claim: str, candidates: list[Citation], cited: list[Citation]) -> list[Citation]:
         """The candidate that backs the most of what the cited ones leave open, unless that is little."""
-        own = _roots(claim) - self._asked
-        missing = own.difference(*(_roots(citation.snippet) for citation in cited))
+        own = content_roots(claim) - self._asked
+        missing = own.difference(*(content_roots(citation.snippet) for citation in cited))
         fewest = max(_FEWEST_ADDED, _LEAST_ADDED * len(own))
         if len(missing) < fewest:
             return []
-        added = [len(missing & _roots(citation.snippet)) for citation in candidates]
+        added = [len(missing & content_roots(citation.snippet)) for citation in candidates]
         return [candidates[added.index(max(added))]] if max(added) >= fewest else []
 
     def free_options(self, opening: bytes, room: int) -> list[Option]:
@@ -128,10 +128,6 @@ class Evidence:
             yield Option([*tokens, self._vocabulary.closing], citation)
 
 
-def _roots(text: str) -> set[str]:
-    return set(map(root, content_words(text)))
-
-
 def _clauses(quote: str, wanted: set[str]) -> list[str]:
     """Cut a quote where it may end: at any clause from which on it adds nothing of the claim or question."""
     clauses = _CLAUSE_END.split(quote)
@@ -139,6 +135,6 @@ def _clauses(quote: str, wanted: set[str]) -> list[str]:
         return clauses
     needed = len(clauses)
     for index, clause in enumerate(clauses):
-        if found := wanted & _roots(clause):
+        if found := wanted & content_roots(clause):
             wanted, needed = wanted - found, index + 1
     return ["".join(clauses[:needed]), *clauses[needed:]]
