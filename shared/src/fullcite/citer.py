@@ -114,8 +114,7 @@ class Citer:
     def warm_up(self) -> None:
         """Load the local models now, so that the first request does not wait for them."""
         for part in (self.model, self._settings.verifier, self._settings.reranker, self._gate):
-            if load := getattr(part, "warm_up", None):
-                load()
+            hub.warm_up(part)
 
     def answer(self, question: str, sources: Sources, **options: Unpack[CallOptions]) -> CitedAnswer:
         return finish(self._answer(question, sources, options, live=False))

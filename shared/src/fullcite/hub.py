@@ -23,6 +23,12 @@ def can_run_locally() -> bool:
     return all(find_spec(package) for package in ("torch", "transformers"))
 
 
+def warm_up(part: object) -> None:
+    """Load its local model, if it has one, so that a wrong name stops a run before it starts."""
+    if method := getattr(part, "warm_up", None):
+        method()
+
+
 def load(name: str, auto_class: str, dtype: str | None = None) -> Loaded:
     """Load `name` with a transformers class such as "AutoModelForCausalLM", on the best device."""
     with _loading:

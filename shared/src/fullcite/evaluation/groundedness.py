@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from fullcite.evaluation.judges.verifiers import name_of, warm_up
+from fullcite.evaluation.judges.verifiers import name_of
 from fullcite.evaluation.protocol import Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Reference, Row, Statement
 from fullcite.evaluation.support import Support
+from fullcite.hub import warm_up
 from fullcite.types.answer import Status
 from fullcite.types.errors import ModelError
 from fullcite.types.model import ChatModel

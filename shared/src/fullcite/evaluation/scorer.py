@@ -13,13 +13,14 @@ from fullcite.evaluation.gold import GoldLabels
 from fullcite.evaluation.groundedness import PASSING, Groundedness, ModelVerifier
 from fullcite.evaluation.judges import build_judge
 from fullcite.evaluation.judges.asking import model_name
-from fullcite.evaluation.judges.verifiers import name_of, warm_up
+from fullcite.evaluation.judges.verifiers import name_of
 from fullcite.evaluation.overlap import Overlap
 from fullcite.evaluation.protocol import Judge, Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Row
 from fullcite.evaluation.similarity import Similarity
 from fullcite.evaluation.structure import Structure
 from fullcite.generation.models import ModelLike, as_chat_model
+from fullcite.hub import warm_up
 from fullcite.types.errors import InputError
 
 logger = logging.getLogger("fullcite")

@@ -6,10 +6,11 @@ from functools import cache
 from itertools import groupby
 from typing import Literal
 
-from fullcite.evaluation.judges.verifiers import checked, name_of, own_verifier_warning, warm_up
+from fullcite.evaluation.judges.verifiers import checked, name_of, own_verifier_warning
 from fullcite.evaluation.protocol import Judgement, Metric
 from fullcite.evaluation.rows import Reference, Row, Statement
 from fullcite.grounding.grounder import Grounder
+from fullcite.hub import warm_up
 from fullcite.selection.fit import most_relevant
 from fullcite.text.language import is_english
 from fullcite.types.answer import Citation, Status

@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
-from fullcite.evaluation.judges.verifiers import warm_up
 from fullcite.generation.models import ModelLike, as_chat_model
+from fullcite.hub import warm_up
 from fullcite.selection.fit import estimate_tokens
 from fullcite.text.scanner import REASONING_END
 from fullcite.types.errors import ModelError

@@ -14,10 +14,11 @@ from fullcite.evaluation.judges.improvement import Improvement, improve
 from fullcite.evaluation.judges.llm import LlmReviewer
 from fullcite.evaluation.judges.local import LocalReviewer
 from fullcite.evaluation.judges.reviews import Assessment, Reviewer, Scenario, review_row
-from fullcite.evaluation.judges.verifiers import own_verifier_warning, warm_up
+from fullcite.evaluation.judges.verifiers import own_verifier_warning
 from fullcite.evaluation.protocol import Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Row
 from fullcite.generation.models import ModelLike
+from fullcite.hub import warm_up
 from fullcite.types.answer import CitedAnswer
 from fullcite.types.errors import InputError
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from fullcite.evaluation.judges.edits import Action, Edit
 from fullcite.evaluation.judges.rating import Rater, shared_words
 from fullcite.evaluation.judges.reviews import Context, Review
-from fullcite.evaluation.judges.verifiers import checked, name_of, warm_up
+from fullcite.evaluation.judges.verifiers import checked, name_of
 from fullcite.evaluation.rows import Reference, Row
 from fullcite.evaluation.support import Support
 from fullcite.grounding.grounder import Grounder
+from fullcite.hub import warm_up
 from fullcite.text.speech import speech_of
 from fullcite.types.answer import Citation, Status
 from fullcite.types.source import Source, Span

@@ -11,12 +11,6 @@ def name_of(verifier: str | Verifier) -> str:
     return verifier if isinstance(verifier, str) else getattr(verifier, "name", type(verifier).__name__)
 
 
-def warm_up(part: object) -> None:
-    """Load its local model, if it has one, so that a wrong name stops a run before it starts."""
-    if load := getattr(part, "warm_up", None):
-        load()
-
-
 def checked(verdict: Verdict) -> Verdict:
     """A verdict that is none must fail the row, and not lower its score."""
     if verdict.status == Status.UNVERIFIED:
