@@ -29,14 +29,22 @@ def warm_up(part: object) -> None:
         method()
 
 
-def load(name: str, auto_class: str, dtype: str | None = None) -> Loaded:
+def as_text(tokenizer: Any, text: str) -> str:
+    """Text of the same length with no control token, such as "[SEP]", and no lone surrogate."""
+    # DeBERTa's tokenizer ignores `split_special_tokens`.
+    for token in tokenizer.all_special_tokens:
+        text = text.replace(token, f"({token[1:]}")
+    return text.encode(errors="replace").decode()
+
+
+def load(name: str, auto_class: str, dtype: str | None = None, revision: str | None = None) -> Loaded:
     """Load `name` with a transformers class such as "AutoModelForCausalLM", on the best device."""
     with _loading:
-        return _load(name, auto_class, dtype)
+        return _load(name, auto_class, dtype, revision)
 
 
 @lru_cache(maxsize=8)
-def _load(name: str, auto_class: str, dtype: str | None) -> Loaded:
+def _load(name: str, auto_class: str, dtype: str | None, revision: str | None) -> Loaded:
     if not can_run_locally():
         raise ModelError(
             f"Running {name!r} needs torch and transformers. Install FullCite with its extra `local`."
@@ -48,26 +56,29 @@ def _load(name: str, auto_class: str, dtype: str | None) -> Loaded:
 
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     try:
-        model, tokenizer = _read(name, auto_class, dtype or _fastest_dtype(device))
+        model, tokenizer = _read(name, auto_class, dtype or _fastest_dtype(device), revision)
     except (OSError, ValueError) as error:
         raise ModelError(
             f"Could not load the model {name!r}. Check the name or folder. If you are offline, run "
-            f"`hf download {name}` where there is a network, and copy the cache here. Cause: {error}"
+            f"`hf download {name}{f' --revision {revision}' if revision else ''}` where there is a network, "
+            f"and copy the cache here. Cause: {error}"
         ) from error
     return Loaded(model.to(device).eval(), tokenizer, Lock())
 
 
-def _read(name: str, auto_class: str, dtype: str) -> tuple[Any, Any]:
+def _read(name: str, auto_class: str, dtype: str, revision: str | None) -> tuple[Any, Any]:
     import transformers
     from huggingface_hub import try_to_load_from_cache
 
     def read(offline: bool) -> tuple[Any, Any]:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=offline)
-        model = getattr(transformers, auto_class).from_pretrained(name, dtype=dtype, local_files_only=offline)
-        return model, tokenizer
+        options: dict[str, Any] = {"revision": revision, "local_files_only": offline}
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+        return getattr(transformers, auto_class).from_pretrained(name, dtype=dtype, **options), tokenizer
 
     # Without a network, asking the hub for updates takes minutes to fail.
-    if not os.path.isdir(name) and isinstance(try_to_load_from_cache(name, "tokenizer_config.json"), str):
+    if not os.path.isdir(name) and isinstance(
+        try_to_load_from_cache(name, "tokenizer_config.json", revision=revision), str
+    ):
         with suppress(OSError, ValueError):
             return read(offline=True)
     return read(offline=False)

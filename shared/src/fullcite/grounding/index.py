@@ -1,4 +1,4 @@
-"""The sentences of a request's sources, searchable by word."""
+"""The units of a request's sources, searchable by word."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from fullcite.grounding.keys import search_keys, spellings
-from fullcite.grounding.layout import Lead, Outline, find_leads
 from fullcite.text.language import is_english
-from fullcite.text.records import find_tables
-from fullcite.text.sentences import split_sentences, with_newlines
-from fullcite.text.words import blank_markup, spaced_all
+from fullcite.text.layout import Lead
+from fullcite.text.units import Units
+from fullcite.text.words import spaced_all
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source
 
@@ -18,29 +17,29 @@ _MOST_REMEMBERED = 4096
 
 
 class Index:
-    """Sentences are numbered across all sources, in order."""
+    """Units are numbered across all sources, in order."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = sources
+        self._positions = {source.id: owner for owner, source in enumerate(sources)}
         self.owners: list[int] = []
         """The position of each sentence's source."""
         self.spans: list[tuple[int, int]] = []
         self.firsts = [0]
         """The first sentence of each source, then the number of sentences."""
         self.leads: dict[int, Lead] = {}
-        self._outlines: dict[int, Outline] = {}
+        self.units: list[Units] = []
         self.titles = spaced_all([" ".join(filter(None, (one.title, one.section))) for one in sources])
         self.texts: list[str] = []
         """The words to search. A sentence has those of its lead, too."""
         for owner, source in enumerate(sources):
-            text, first = with_newlines(source.text), len(self.spans)
-            tables = find_tables(text)
-            spans = split_sentences(text, tables)
-            self.firsts.append(first + len(spans))
-            self.owners += [owner] * len(spans)
-            self.spans += spans
-            self.texts += spaced_all([text[start:end] for start, end in spans])
-            self.leads |= find_leads(text, spans, tables, first)
+            units = Units(source.text, len(self.spans))
+            self.units.append(units)
+            self.owners += [owner] * len(units.spans)
+            self.spans += units.spans
+            self.firsts.append(len(self.spans))
+            self.texts += spaced_all(units.searchable())
+            self.leads |= units.leads
         self.own_texts = {n: self.texts[n] for item, lead in self.leads.items() for n in (item, lead.number)}
         """The words of the sentences that lead or are led, each by itself."""
         for number, lead in self.leads.items():
@@ -58,19 +57,19 @@ class Index:
         return self.sources[self.owners[number]].text[start:end]
 
     def headings(self, number: int) -> tuple[int, ...]:
-        """The headings that a sentence stands under, the nearest first. A heading stands under itself."""
-        owner = self.owners[number]
-        if owner not in self._outlines:
-            first, last = self.firsts[owner : owner + 2]
-            self._outlines[owner] = Outline(
-                with_newlines(self.sources[owner].text), self.spans[first:last], first
-            )
-        return self._outlines[owner].above(number)
+        return self.units[self.owners[number]].headings(number)
 
     def readable(self, number: int) -> str:
-        """A sentence as a model should read it."""
-        lead = f"{self.sentence(self.leads[number].number)} " if number in self.leads else ""
-        return blank_markup(lead + self.sentence(number))
+        """A unit with its context, as a model should read it."""
+        units = self.units[self.owners[number]]
+        return " ".join([*units.context(number), units.readable(number)])
+
+    def touching(self, citation: Citation) -> range:
+        """The units that a citation has words of."""
+        owner = self._positions[citation.doc_id]
+        low, high = self.firsts[owner : owner + 2]
+        first = bisect_right(self.spans, citation.start, low, high, key=lambda span: span[1])
+        return range(first, bisect_left(self.spans, (citation.end, 0), first, high))
 
     @property
     def english(self) -> bool:

@@ -51,6 +51,8 @@ class Segment:
     """The lines that open its list, or its table's header."""
     reach: int
     """Where the pipes and spaces after it end. A marker up to there is its own."""
+    heading: str = ""
+    """The nearest heading above it."""
 
     @property
     def factual(self) -> bool:
@@ -79,6 +81,7 @@ class Scanner:
         self._ticks = ""  # What closes the open fence or inline code.
         self._in_table = False
         self._leads: tuple[tuple[int, str], ...] = ()  # Lead-ins in force, with their indents.
+        self._heading = ""
         self._done: list[Segment] = []
 
     def feed(self, text: str) -> list[Segment]:
@@ -273,8 +276,9 @@ class Scanner:
             kind = self._line if self._line in ("code", "heading") else speech_of(text)
 
         lead_in = " ".join(lead for _, lead in self._leads)
+        heading = self._heading
         if kind == "heading":
-            self._leads = ((-1, text),)
+            lead_in, heading, self._heading, self._leads = "", "", text, ((-1, text),)
         elif kind == "lead_in":
             self._leads = (*(lead for lead in self._leads if lead[0] < self._indent), (self._indent, text))
             if self._line != "row" and _says_more_than_a_label(text):
@@ -282,4 +286,4 @@ class Scanner:
         elif self._line == "paragraph":
             self._leads = ()
         start += self._base
-        self._done.append(Segment(start, start + len(text), text, kind, lead_in, self._base + reach))
+        self._done.append(Segment(start, start + len(text), text, kind, lead_in, self._base + reach, heading))

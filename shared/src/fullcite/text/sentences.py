@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from fullcite.text.boundaries import CLOSERS, STOPS, WIDE_STOPS, ends_sentence
 from fullcite.text.lexicon import STOP_WORDS
-from fullcite.text.records import Table, find_tables
+from fullcite.text.tables import Table, find_tables
 from fullcite.text.words import compiled, is_unspaced
 
 LONGEST = 700

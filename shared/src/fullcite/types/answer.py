@@ -10,6 +10,7 @@ from fullcite.types.source import Source
 Method = Literal["exact", "aligned", "pointer", "attributed"]
 Strategy = Literal["prompt", "posthoc", "constrained", "pointer"]
 RefusalReason = Literal["no_sources", "weak_retrieval", "model_declined", "nothing_supported"]
+Doubt = Literal["unsure", "unchecked"]
 OffsetUnit = Literal["code_points", "utf-16"]
 
 FORMAT_VERSION = 1
@@ -27,9 +28,13 @@ class Status(StrEnum):
     UNSUPPORTED = "unsupported"
     CONTRADICTED = "contradicted"
     UNVERIFIED = "unverified"
-    """No semantic check ran, or it failed to give a verdict."""
+    """Cited, but not vouched for: no semantic check ran, it failed, or it was in doubt."""
     NOT_NEEDED = "not_needed"
-    """A greeting, heading, question, transition or code block."""
+    """A greeting, heading, question, transition, code block, or a true remark about the sources."""
+
+    @property
+    def flagged(self) -> bool:
+        return self is Status.PARTIAL or self.failed
 
     @property
     def failed(self) -> bool:
@@ -85,6 +90,18 @@ class Repair(_Record):
     detail: str
 
 
+class Fault(_Record):
+    """The words at fault in a flagged claim: `answer.text[start:end]`."""
+
+    start: int
+    end: int
+    reason: str
+    """One plain sentence."""
+
+    def moved(self, by: int) -> "Fault":
+        return Fault(start=self.start + by, end=self.end + by, reason=self.reason)
+
+
 class Claim(_Record):
     """A sentence, list item or table row: `answer.text[start:end] == text`."""
 
@@ -97,13 +114,22 @@ class Claim(_Record):
     citations: list[Citation] = []
     """Always empty for an unsupported or contradicted claim."""
     conflicts: list[Citation] = []
-    """Source words that speak against the claim."""
+    """Source words that speak against the claim or, if it is unsupported, come nearest to it."""
+    faults: list[Fault] = []
+    """At least one if the status is flagged, and otherwise none."""
+    doubt: Doubt | None = None
+    """A check was asked for, and it was "unsure" of this status, or it failed and left it "unchecked"."""
     repairs: list[Repair] = []
 
     @property
     def disputed(self) -> bool:
         """It has citations, and yet other source words speak against it."""
         return bool(self.citations and self.conflicts)
+
+    @property
+    def barred(self) -> bool:
+        """`on_unsupported="drop"` leaves it out, and `"raise"` raises: it failed, or its check did."""
+        return self.status.failed or self.doubt == "unchecked"
 
 
 class Refusal(_Record):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from fullcite.types.answer import Citation, Status
+from fullcite.types.answer import Citation, Fault, Status
 from fullcite.types.source import Source
 
 
@@ -15,6 +15,24 @@ class Evidence(NamedTuple):
     source: Source
 
 
+class Unit(NamedTuple):
+    """A sentence, heading, list item, table row or JSON field of a source."""
+
+    start: int
+    end: int
+    text: str
+    """In plain words. A row has its column names, and a field its key."""
+
+
+class Passage(NamedTuple):
+    """Neighbouring units of one section of a source."""
+
+    source: Source
+    context: str
+    """What they cannot be read without: title, headings, lead-in or JSON path."""
+    units: Sequence[Unit]
+
+
 @dataclass(frozen=True)
 class Check:
     """Does this evidence support this claim?"""
@@ -22,7 +40,7 @@ class Check:
     claim: str
     """As written, Markdown included."""
     evidence: Sequence[Evidence]
-    """Never empty. The spans may support the claim singly or jointly."""
+    """The spans may support the claim singly or jointly. Empty only for a verifier that `reads`."""
     question: str | None = None
     lead_in: str = ""
     """What a list item or table row is read with: the line that opens the list, or the header row."""
@@ -31,7 +49,13 @@ class Check:
     rivals: Sequence[Evidence] = ()
     """Close matches in other sources. They are not evidence, but may conflict with the claim."""
     extendable: bool = False
-    """The verdict may cite more sentences of the evidence's sources, in `added`."""
+    """The verdict may cite more of the sources, in `added`."""
+    heading: str = ""
+    """The answer's own heading above the claim."""
+    passages: Sequence[Passage] = ()
+    """The evidence in its context. If `extendable`, also as much else of the sources as bears on the claim."""
+    factual: bool = True
+    """False for what looks like a heading, question, greeting or code. Only a verifier that `reads` gets it."""
 
 
 @dataclass(frozen=True)
@@ -47,10 +71,18 @@ class Verdict:
     """Spans of the evidence that add nothing, and should not be shown as support."""
     added: Sequence[Citation] = ()
     """Source words beyond the evidence that this verdict rests on."""
+    faults: Sequence[Fault] = ()
+    """With offsets into `Check.claim`. A flag without any blames the words that the evidence lacks."""
+    sure: bool = True
+    """False marks doubt: `unverified` then counts as checked, and a failure causes no retry or refusal."""
 
 
 @runtime_checkable
 class Verifier(Protocol):
-    """Gives one verdict per check, in order. A verdict must not depend on the other checks."""
+    """Gives one verdict per check, in order. A verdict must not depend on the other checks.
+
+    One with the attribute `reads = True` finds the evidence itself, in `Check.passages`. It gets each sentence
+    once, and may answer `not_needed`.
+    """
 
     def verify(self, checks: Sequence[Check]) -> Sequence[Verdict]: ...

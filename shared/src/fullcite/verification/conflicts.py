@@ -17,7 +17,7 @@ from fullcite.verification.entailment import EntailmentModel
 from fullcite.verification.figures import read_figures
 from fullcite.verification.passages import Passage, roots_of, write_premise
 from fullcite.verification.reading import Reading
-from fullcite.verification.statement import opens_with_pronoun
+from fullcite.verification.old_statement import opens_with_pronoun
 
 _ROLE = (
     r"^[Tt]he (?:\S+ ){1,6}(?:is|was) (?:\p{Lu}\S* )?%s|%s (?:\S+ )?(?:is|was) the "

@@ -13,7 +13,7 @@ from fullcite.verification.conflicts import read_sides
 from fullcite.verification.passages import Passage, antecedent, read_passages, roots_of
 from fullcite.verification.reading import citations_of
 from fullcite.verification.rules import apply_rules
-from fullcite.verification.statement import opens_with_pronoun
+from fullcite.verification.old_statement import opens_with_pronoun
 
 # A judge gives a word, not a probability, so each word stands for a fixed score.
 _SCORES = {Status.SUPPORTED: 0.9, Status.PARTIAL: 0.4, Status.UNSUPPORTED: 0.1, Status.CONTRADICTED: 0.03}

@@ -14,7 +14,7 @@ from fullcite.verification.conflicts import conflicting, read_sides
 from fullcite.verification.entailment import EntailmentModel, Inference, entailment_model
 from fullcite.verification.passages import Passage, read_passages, roots_of, write_premise
 from fullcite.verification.reading import Reading, citations_of
-from fullcite.verification.statement import is_phrase
+from fullcite.verification.old_statement import is_phrase
 from fullcite.verification.widening import further_passages
 
 ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"

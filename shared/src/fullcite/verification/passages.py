@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from fullcite.text.records import find_tables
+from fullcite.text.tables import find_tables
 from fullcite.text.sentences import LONGEST, split_sentences
 from fullcite.text.words import compiled, content_words, root
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source
 from fullcite.types.verifier import Evidence
-from fullcite.verification.statement import opens_with_pronoun, plain, table_row
+from fullcite.verification.old_statement import opens_with_pronoun, plain, table_row
 
 _ITEM = re.compile(r"\s*(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])\s")
 _SURE_START = r"(?r)(?:\p{Ll}{5}\.\s+|\n\n|。)(?P<next>[\p{Lu}\p{Lo}])"

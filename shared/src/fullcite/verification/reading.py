@@ -20,7 +20,7 @@ from fullcite.verification.mismatch import (
     may_change,
 )
 from fullcite.verification.passages import Passage, read_passages, roots_of
-from fullcite.verification.statement import opens_with_pronoun, read_statement
+from fullcite.verification.old_statement import opens_with_pronoun, read_statement
 
 _NAME = r"(?<=[\p{L}\d,] |\()\p{Lu}\p{L}+"
 _SAME_SUBJECT = 0.5

@@ -1,6 +1,6 @@
 import pytest
 
-from fullcite.text.records import find_tables
+from fullcite.text.tables import find_tables
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ _CELL_EDGE = re.compile(r"[|\t,;](?:(?<=\|)|(?<=\S\t)|(?<=[,;])[^\s\d])")
 _RULE = re.compile(r"[ |]*:?-[-:| ]*\r?")
 _FIGURE = re.compile(r"\b(?!(?:19|20)\d\d\b)\d")
 _HTML_ROW = re.compile(r"(?s)<tr[ >](?:[^<]|<(?!/?tr[ >])){0,5000}+</tr>")
+_HTML_CELL = re.compile(r"(?s)<t[dh]\b[^<>]*>((?:[^<]|<(?!/?t[dhr]\b))*+)")
 _JSON_OBJECT = re.compile(r'\{\s{0,80}"[^{}]{1,600}\}')
 
 
@@ -75,3 +76,13 @@ def _shape(line: str, mark: str) -> int:
     if mark == "\t":
         return line.count("\t") if "\t" in line.strip()[4:] or line[:1].isalpha() else 0
     return 0 if line.rstrip().endswith("。") else line.count(mark) - line.count(f"{mark} ")
+
+
+def cell_spans(row: str) -> list[tuple[int, int]]:
+    """Where the cells stand in a row of HTML or Markdown, or one with tabs, semicolons or commas."""
+    if "<t" in row:
+        return [cell.span(1) for cell in _HTML_CELL.finditer(row)]
+    mark = "|" if "|" in row else max("\t;,", key=row.count)
+    start, end = (row.startswith("|"), len(row) - row.endswith("|"))
+    cell = re.compile(rf'(?:(?<=\{mark})|^)(?:"(?:[^"]|"")*+"|\\\||[^\{mark}])*+')
+    return [found.span() for found in cell.finditer(row, start, end)]

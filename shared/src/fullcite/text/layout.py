@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from fullcite.text.records import Table
+from fullcite.text.tables import Table
 
 Spans = Sequence[tuple[int, int]]
 

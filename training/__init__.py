@@ -1,0 +1,1 @@
+"""Trains the local checker. See docs/checker.md."""
