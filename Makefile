@@ -8,6 +8,8 @@ MANIFESTS := constraints.txt pyproject.toml shared/pyproject.toml $(wildcard pac
 demo: .venv/.core
 	$(BIN)/fullcite ask "How many days of annual leave do staff get?" examples/handbook
 	$(BIN)/fullcite ask "Does the company pay for a gym membership?" examples/handbook
+	@# Exit code 1 is the flag on this answer's one false sentence.
+	$(BIN)/fullcite check examples/chat-answer.md examples/handbook || test $$? -eq 1
 
 test: lint types
 	$(BIN)/pytest

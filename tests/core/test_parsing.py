@@ -322,6 +322,41 @@ def test_unmark_leaves_out_reasoning():
     assert unmark("maybe 40</think>It is 25. [1] [sources disagree]") == "It is 25."
 
 
+@pytest.mark.parametrize(
+    ("marked", "prose"),
+    [
+        ("A holds. [1?][2?] B may. [?] C does. [?]", "A holds. B may. C does."),
+        (
+            "- Leave [1?]\n- **Pay is due.** [?]\n\n| Cap | 150 [2?] |",
+            "- Leave\n- **Pay is due.**\n\n| Cap | 150 |",
+        ),
+        ("A holds. [1?] [effective 2024-01-01] iPads do too.", "A holds. iPads do too."),
+        ("年假为二十五天。 [1?]健身房免费。 [?]好。", "年假为二十五天。 健身房免费。 好。"),
+    ],
+)
+def test_markers_of_doubt_come_off(marked, prose):
+    assert unmark(marked) == parse(marked)[0] == prose
+
+
+def test_a_marker_of_doubt_names_its_source():
+    assert claims("A holds. [2?][1?] B may. [?]") == [("A holds.", ["hotels", "leave"]), ("B may.", [])]
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Click [?] for help, or the icon [?].",
+        "- Click the icon [?]\n- [?] Open\n1. [?] Open\n\n| Help | [?] |",
+        "Open it. [?] shows the help. See Fig. [?]. Roe et al. [?] found it.",
+        "He left on the [12?] of March [1850?].",
+        "It is here. [?](https://example.org) Or there. [1?](https://example.org)",
+        "Use `x. [?] Y` or rows[1?].",
+    ],
+)
+def test_a_question_mark_in_brackets_may_be_prose(prose):
+    assert unmark(prose) == parse(prose)[0] == prose
+
+
 def test_unmark():
     assert (
         unmark("A holds. [1][2] [effective 2024-01-01] B fails. [unsupported] See rows[1].")

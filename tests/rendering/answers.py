@@ -4,6 +4,7 @@ from datetime import date
 
 from fullcite import Citation, CitedAnswer, Claim, Source
 from fullcite.text.scanner import Scanner
+from fullcite.types.answer import Fault
 
 LEAVE = Source(
     id="leave",
@@ -71,6 +72,35 @@ def every_status():
     ]
     text = " ".join(claim[0] for claim in claims).replace(" Hotels", "\n\nHotels")
     return answer_of(text, *claims, question="What do I get as a new employee?", verifier="nli")
+
+
+def with_faults():
+    """Both kinds of doubt, then each flag with its fault."""
+    paid, meals = quote(TRAVEL, "40 EUR per day"), quote(TRAVEL, "The meal allowance")
+    leave = LEAVE.model_copy(update={"version_of": None})
+    claims = [
+        ("Meals and leave are paid.", "unverified", [quote(LEAVE, "paid annual leave"), paid]),
+        ("Taxis are fine.", "unverified"),
+        ("😀 Leave is tax-free.", "partial", [quote(LEAVE, "paid annual leave")]),
+        ("Hotels cost **200 EUR**.", "contradicted", [], [quote(TRAVEL, "capped at 150 EUR")]),
+        ("The bar allowance is 40 EUR.", "unsupported", [], [meals]),
+    ]
+    text = " ".join(claim[0] for claim in claims)
+    answer = answer_of(text, *claims, sources=[leave, TRAVEL], verifier="llm")
+
+    def fault(words, reason):
+        start = text.index(words)
+        return {"faults": [Fault(start=start, end=start + len(words), reason=reason)]}
+
+    found = [
+        {"doubt": "unsure"},
+        {"doubt": "unchecked"},
+        fault("tax-free", "No source mentions tax."),
+        fault("200 EUR", "The source says 150 EUR."),
+        fault("bar", "The source has meals."),
+    ]
+    built = [claim.model_copy(update=more) for claim, more in zip(answer.claims, found, strict=True)]
+    return answer.model_copy(update={"claims": built})
 
 
 def with_formatting():

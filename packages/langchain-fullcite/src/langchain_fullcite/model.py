@@ -15,7 +15,7 @@ from langchain_core.messages import (
 )
 from langchain_core.messages.ai import add_usage
 from langchain_core.prompt_values import ChatPromptValue
-from langchain_core.runnables import Runnable, RunnableConfig, patch_config
+from langchain_core.runnables import Runnable, RunnableConfig, ensure_config, patch_config
 
 from fullcite import InputError
 from fullcite.generation.providers import ProviderReply, left_to_citer, prepare_off_loop
@@ -45,28 +45,27 @@ class LangChainModel:
         self.backend.warm_up()
 
     def for_run(self, config: RunnableConfig, kwargs: dict[str, Any]) -> "LangChainModel":
-        # LangGraph would show the raw markers and the judge's verdicts to the user.
-        return replace(self, config=unstreamed(config), kwargs=kwargs, replies=[])
+        return replace(self, config=config, kwargs=kwargs, replies=[])
 
     def generate(self, request: Request) -> Iterator[Chunk]:
         prompt, reader = _prompt(request), self._new_reader(request)
         llm, kwargs = self.backend.call(request, self.kwargs)
         if request.stream:
-            parts = llm.stream(prompt, self.config, **kwargs)
+            parts = llm.stream(prompt, self._config(), **kwargs)
             try:
                 yield from map(reader.read, parts)
             finally:
                 if hasattr(parts, "close"):
                     parts.close()
         else:
-            yield reader.read(llm.invoke(prompt, self.config, **kwargs))
+            yield reader.read(llm.invoke(prompt, self._config(), **kwargs))
         yield reader.end()
 
     async def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
         prompt, reader = _prompt(request), self._new_reader(request)
         llm, kwargs = await prepare_off_loop(request, partial(self.backend.call, request, self.kwargs))
         if request.stream:
-            parts = llm.astream(prompt, self.config, **kwargs)
+            parts = llm.astream(prompt, self._config(), **kwargs)
             try:
                 while (part := await _next_part(parts)) is not None:
                     yield reader.read(part)
@@ -74,7 +73,7 @@ class LangChainModel:
                 if hasattr(parts, "aclose"):
                     await parts.aclose()
         else:
-            yield reader.read(await llm.ainvoke(prompt, self.config, **kwargs))
+            yield reader.read(await llm.ainvoke(prompt, self._config(), **kwargs))
         yield reader.end()
 
     def reply(self, text: str | None = None) -> AIMessage | None:
@@ -88,6 +87,11 @@ class LangChainModel:
             part.usage_metadata for parts in self.replies or () for part in parts if part.usage_metadata
         ]
         return reduce(add_usage, counts) if counts else None
+
+    def _config(self) -> RunnableConfig:
+        """A model given as `verifier` has no run of its own, and joins the one that it is called in."""
+        # LangGraph would show the raw markers and the judge's verdicts to the user.
+        return unstreamed(self.config or ensure_config())
 
     def _new_reader(self, request: Request) -> "_Reader":
         reader = _Reader(says_why=request.stream and self.backend.says_why(self.kwargs))

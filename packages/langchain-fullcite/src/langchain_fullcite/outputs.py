@@ -5,8 +5,9 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from fullcite import CitedAnswer, InputError
+from fullcite import CitedAnswer, Claim, InputError
 from fullcite.rendering.display import Display, Part, Reference
+from fullcite.types.answer import Fault
 
 REPORT_KEY = "fullcite"
 """Where `response_metadata` holds the answer, as JSON values."""
@@ -72,9 +73,9 @@ def text_block(parts: Iterable[Part], display: Display) -> Block:
     for text, references, claim, _ in parts:
         texts.append(text)
         annotations += map(_citation, references)
-        if claim and claim.status.failed and not display.markers:
+        if claim and (claim.status.flagged or claim.doubt) and not (references or display.markers):
             # Nothing else would tell of it before the stream ends.
-            value = {"status": claim.status.value, "start_index": claim.start, "end_index": claim.end}
+            value = {**_verdict(claim, claim.faults), "start_index": claim.start, "end_index": claim.end}
             annotations.append({"type": "non_standard_annotation", "value": value})
     return {"type": "text", "text": "".join(texts), "annotations": annotations}
 
@@ -91,7 +92,7 @@ def _citation(reference: Reference) -> Block:
         "page": source.page,
         "section": source.section,
         "effective_date": source.effective_date and source.effective_date.isoformat(),
-        "status": claim.status.value,
+        **_verdict(claim, reference.faults),
         "score": claim.score,
         "disputed": claim.disputed or None,
         "metadata": source.metadata or None,
@@ -106,6 +107,11 @@ def _citation(reference: Reference) -> Block:
         "extras": _known(extras),
     }
     return _known(annotation)
+
+
+def _verdict(claim: Claim, faults: Iterable[Fault]) -> Block:
+    spans = [{"start_index": f.start, "end_index": f.end, "reason": f.reason} for f in faults]
+    return _known({"status": claim.status.value, "doubt": claim.doubt, "faults": spans or None})
 
 
 def _known(fields: Block) -> Block:

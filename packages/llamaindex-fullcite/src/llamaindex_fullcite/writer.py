@@ -124,6 +124,8 @@ def _span(reference: Reference) -> dict[str, Any]:
         "number": number,
         "claim": claim.text,
         "status": claim.status.value,
+        "doubt": claim.doubt,
+        "faults": [fault.model_dump() for fault in reference.faults],
         "disputed": claim.disputed,
         "claim_start": start,
         "claim_end": end,

@@ -32,7 +32,7 @@ def check(
     verifier: options.VerifierName = "auto",
     question: Annotated[str | None, Option(help="What was asked. A bare yes or number needs it.")] = None,
     strict: Annotated[
-        bool, Option("--strict", help="Also fail a claim that is only partly supported.")
+        bool, Option("--strict", help="Also fail a claim that is partly supported, or in doubt.")
     ] = False,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
@@ -44,16 +44,16 @@ def check(
 ) -> None:
     """Check each sentence of an answer against your files.
 
-    Exits with 1 if a claim is unsupported or contradicted, 2 on a usage error, 3 if claims went unverified.
+    Exits with 1 if a claim is unsupported or contradicted, 2 on a usage error, 3 if claims went unchecked.
     """
     from fullcite.citer import Citer
     from fullcite.cli.answers import read_answer
     from fullcite.cli.library import read_library
     from fullcite.cli.passages import as_source, passages_of
     from fullcite.cli.report import show_audit
+    from fullcite.rendering.captions import doubt_sign
     from fullcite.rendering.portable import portable
     from fullcite.selection.selector import Selector, SelectorOptions
-    from fullcite.types.answer import Status
     from fullcite.types.errors import InputError
 
     options.protect_inputs(html, [answer_file, *(paths or ())])
@@ -95,6 +95,7 @@ def check(
     unverified = exits.explain_unverified(answer, is_missing)
     if html:
         terminal.write_page(html, answer.to_html())
-    failed = any(c.status.failed or (strict and c.status == Status.PARTIAL) for c in answer.claims)
+    weak = any(c.status.flagged or (doubt_sign(c) and c.doubt == "unsure") for c in answer.claims)
+    failed = any(c.status.failed for c in answer.claims) or (strict and weak)
     if is_missing or failed or unverified:
         raise Exit(exits.FAILED if failed and not is_missing else exits.UNFINISHED)

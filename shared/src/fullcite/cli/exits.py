@@ -26,8 +26,9 @@ PIPE_CLOSED = 141
 
 
 def explain_unverified(answer: "CitedAnswer", is_missing: bool = False) -> bool:
-    """Name the remedy if any claim went unverified, or a verifier was wanted and `is_missing`."""
-    count = sum(claim.status == "unverified" for claim in answer.claims)
+    """Name the remedy if any claim went unchecked, or a verifier was wanted and `is_missing`."""
+    # A verifier that is unsure has done its work.
+    count = sum(c.doubt == "unchecked" or (c.status == "unverified" and not c.doubt) for c in answer.claims)
     if is_missing:
         remedy = (
             "no verifier is installed. Install FullCite with its extra `local`, "

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fullcite.cli.exits import PIPE_CLOSED
 from fullcite.cli.terminal import Styled, show
-from fullcite.rendering.captions import name_of, one_line, place_of
+from fullcite.rendering.captions import conflict_caption, doubt_sign, faults_of, name_of, one_line, place_of
 from fullcite.rendering.marked import Mark, MarkedStream
-from fullcite.types.answer import Citation, CitedAnswer, Status
+from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
 from fullcite.types.events import DoneEvent, Event
 from fullcite.types.source import Source
 
@@ -51,33 +51,41 @@ def _show_quotes(answer: CitedAnswer, marks: Sequence[Mark]) -> None:
             f"\n{_INDENT}{_quoted(citation.snippet)}",
         )
 
-    quotes = {(m.number, m.citation.start, m.citation.end, m.claim.status): m.citation for m in marks}
-    for (number, _, _, status), citation in sorted(quotes.items()):
-        entry(f"[{number}]", citation, status, _COLOURS[status])
+    quotes = {(m.number, m.citation.start, m.citation.end, m.claim.status): m for m in marks}
+    for (number, _, _, status), mark in sorted(quotes.items()):
+        entry(f"[{number}{doubt_sign(mark.claim)}]", mark.citation, status, _COLOURS[status])
+    sources = {source.id: source for source in answer.sources}
     for claim in answer.claims:
+        if claim.faults:
+            show(("\n[!] ", "bold"), *_findings(claim, [], sources))
+            continue
         for citation in claim.conflicts:
-            entry("[!]", citation, f"against {_quoted(claim.text)}", "red")
+            entry("[!]", citation, f"{conflict_caption(claim).lower()} {_quoted(claim.text)}", "red")
 
 
 def show_audit(answer: CitedAnswer) -> None:
     """Each sentence with its status and the words for and against it, then the totals."""
     sources = {source.id: source for source in answer.sources}
     for claim in answer.claims:
-        status = (f"{claim.status.replace('_', ' ')}: ", f"bold {_COLOURS[claim.status]}")
-        lines: list[Styled] = [status, _one_line(claim.text)]
-        for label, citations in (("", claim.citations), ("Against: ", claim.conflicts)):
-            for citation in citations:
-                place = _place(sources[citation.doc_id], citation)
-                lines += [
-                    (f"\n{_INDENT}{label}", "red"),
-                    _quoted(citation.snippet),
-                    (f"\n{_INDENT}{place}", "dim"),
-                ]
-        show(*lines, end="\n\n")
+        show(*_findings(claim, claim.citations, sources), end="\n\n")
     counts = Counter[Status](claim.status for claim in answer.claims if claim.status != Status.NOT_NEEDED)
     totals = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
     claims = f"{counts.total()} claim{'s' * (counts.total() != 1)}"
     show((f"{claims}: {totals}." if counts else "The answer makes no claim that needs a source.", "bold"))
+
+
+def _findings(claim: Claim, support: Sequence[Citation], sources: Mapping[str, Source]) -> Iterator[Styled]:
+    colour, doubt = _COLOURS[claim.status], f" ({claim.doubt})" if claim.doubt else ""
+    yield f"{claim.status.replace('_', ' ')}{doubt}: ", f"bold {colour}"
+    yield _one_line(claim.text)
+    for words, reason in faults_of(claim):
+        yield f"\n{_INDENT}At fault: “{words}”", colour
+        yield f" {reason}"
+    for label, citations in (("", support), (f"{conflict_caption(claim)}: ", claim.conflicts)):
+        for citation in citations:
+            yield f"\n{_INDENT}{label}", "red"
+            yield _quoted(citation.snippet)
+            yield f"\n{_INDENT}{_place(sources[citation.doc_id], citation)}", "dim"
 
 
 def _place(source: Source, citation: Citation) -> str:

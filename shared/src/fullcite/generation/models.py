@@ -6,6 +6,8 @@ import os
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, Literal
 
 from fullcite.types.errors import InputError, ModelError
@@ -13,9 +15,12 @@ from fullcite.types.model import ChatModel, Chunk, Message, ModelInfo, Request
 
 ModelFunction = Callable[[list[Message]], str] | Callable[[list[Message]], Awaitable[str]]
 ModelLike = str | os.PathLike[str] | ChatModel | ModelFunction | Any
-"""A hub name or folder, a `ChatModel`, a function from messages to text, or an Outlines model."""
+"""A hub name or folder, a `ChatModel`, a function from messages to text, or an Outlines model.
 
+With its adapter installed, also a LangChain model or a LlamaIndex LLM.
+"""
 
+_ADAPTERS = {"langchain_core": "langchain_fullcite", "llama_index": "llamaindex_fullcite"}
 _OUT_OF_TOKENS = {
     "length",
     "max_tokens",
@@ -39,18 +44,25 @@ def as_chat_model(model: ModelLike) -> ChatModel:
         from fullcite.generation.servers.outlines import OutlinesModel
 
         return OutlinesModel(model)
-    for package, adapter in (
-        ("langchain_core", "langchain-fullcite"),
-        ("llama_index", "llamaindex-fullcite"),
-    ):
+    for package, adapter in _ADAPTERS.items():
         if any(origin.startswith(package) for origin in origins):
-            raise InputError(f"{type(model).__name__} is a framework's model. Use it through {adapter}.")
+            return _adapted(model, adapter)
     if callable(model):
         return FunctionModel(model)
     raise InputError(
         f"A {type(model).__name__} cannot be used as a model. Give a hub name or folder, an Outlines model, "
         "a ChatModel, or a function from a list of messages to a string."
     )
+
+
+def _adapted(model: object, adapter: str) -> ChatModel:
+    name = type(model).__name__
+    if not find_spec(adapter):
+        raise InputError(f"{name} is a framework's model. Install {adapter.replace('_', '-')} to use it.")
+    adapted: ChatModel = import_module(f"{adapter}.model").to_model(model)
+    if adapted is model:
+        raise InputError(f"A {name} cannot be used as a model. Give the framework's chat model or LLM.")
+    return adapted
 
 
 class FunctionModel:

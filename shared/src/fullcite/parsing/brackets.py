@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import regex
 
-from fullcite.parsing.markers import CONFLICT_FLAG, FLAGS, MORE, Marker, Outcome, Reading
+from fullcite.parsing.markers import CONFLICT_FLAG, FLAGS, MORE, UNVERIFIED_FLAG, Marker, Outcome, Reading
 from fullcite.parsing.names import SourceNames
 
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
@@ -23,10 +23,11 @@ _BEFORE_DATA = "interval|range|array|list|vector|shape|tuple|set|is|are|equals|r
 @cache
 def _patterns() -> SimpleNamespace:
     numbers = f"(?P<numbers>{_NUMBER}{_MORE_NUMBERS})"
-    flags = "|".join(map(regex.escape, (*FLAGS.values(), CONFLICT_FLAG, "[unverified]")))
+    flags = "|".join(map(regex.escape, (*FLAGS.values(), CONFLICT_FLAG, UNVERIFIED_FLAG)))
     forms = (
         rf"\[\[{numbers}\]\]{_TARGET}",
         rf"\[ ?{numbers} ?\](?=[^\]]){_TARGET}",
+        r"\[(?P<numbers>\d{1,6})?\?\](?=(?P<after_doubt> ?[^ ]|  ))",
         rf"[【［]{numbers}(?:(?::\d+)?†[^】\n]{{0,60}})?[】］]",
         rf"\((?P<numbers>(?:{_LABEL}|s)\d{{1,6}}{_MORE_NUMBERS})\)",
         rf"\((?:\[(?P<numbers>{_NUMBER}{_MORE_NUMBERS})\],? ?)+\)",
@@ -42,6 +43,8 @@ def _patterns() -> SimpleNamespace:
         ),
         glued=regex.compile(r"([A-Za-z0-9_.]*[A-Za-z0-9_])(\[[^\]]*\])*\Z"),
         code_name=regex.compile(rf"{_CODE_NAMES}|[A-Za-z]|.*(?:_|[a-z][A-Z\d]|[a-z]\.[a-z]).*"),
+        # The number of a list item is no sentence.
+        sentence_end=regex.compile(r"""(?<!(?:\A|\n)[ \t>]*\d+)\p{STerm}[\p{Pe}\p{Pf}"'*_`]* \Z"""),
         before_data=regex.compile(rf"(?i)(?:\b(?:{_BEFORE_DATA})|[=∈$\]],?) ?\Z"),
     )
 
@@ -57,7 +60,9 @@ def read_bracket(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
         return _read_name(raw, at, before, names)
     if match.partial:
         return MORE
-    if match["flag"]:
+    if match["after_doubt"] and not _is_our_doubt(match, before):
+        return None
+    if not match["numbers"]:
         return Reading(match.end(), [])
     written = normalize("NFKC", ",".join(match.captures("numbers")))
     numbers = _expand(written)
@@ -71,6 +76,16 @@ def read_bracket(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
     return Reading(
         match.end(), [Marker(str(number), source.id if source else None) for number, source in sources]
     )
+
+
+def _is_our_doubt(match: regex.Match[str], before: str) -> bool:
+    """`[1?]` and `[?]` follow a claim. In mid-sentence they are a help icon, or an editor's guess."""
+    following = match["after_doubt"]
+    ends_sentence = _patterns().sentence_end.search(before) is not None
+    goes_on = following.islower()
+    if match["numbers"]:
+        return following != "(" and (ends_sentence or not goes_on)
+    return ends_sentence and not goes_on and following not in "([.,;:!?"
 
 
 def _expand(written: str) -> list[int]:

@@ -14,6 +14,7 @@ FLAGS = {
 }
 """What rendering writes after a claim. They come back in chat history, so parsing knows them too."""
 CONFLICT_FLAG = "[sources disagree]"
+UNVERIFIED_FLAG = "[unverified]"
 
 END = "\0"
 """Follows the last character of a finished text, so that a pattern's lookahead always has one to see."""

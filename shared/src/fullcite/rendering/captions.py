@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fullcite.types.answer import CitedAnswer, Status
+from fullcite.types.answer import CitedAnswer, Claim, Status
 from fullcite.types.source import Source
 
 # Controls that a terminal obeys, overrides that can show "25" as "52", and halves of surrogate pairs.
@@ -44,15 +44,37 @@ def _short(label: str) -> str:
     return one_line(label[:_LONGEST_LABEL]) + "…" * (len(label) > _LONGEST_LABEL)
 
 
+def doubt_sign(claim: Claim) -> str:
+    """The "?" of `[1?]`: a check was asked for, and neither confirmed the claim nor flagged it."""
+    return "?" if claim.status == Status.UNVERIFIED and claim.doubt else ""
+
+
+def faults_of(claim: Claim) -> list[tuple[str, str]]:
+    """Each fault's words and reason, on one line."""
+    own = (fault.moved(-claim.start) for fault in claim.faults)
+    return [(one_line(claim.text[fault.start : fault.end]), one_line(fault.reason)) for fault in own]
+
+
+def conflict_caption(claim: Claim) -> str:
+    """How the words in `conflicts` stand to the claim."""
+    return "Nearest" if claim.status == Status.UNSUPPORTED else "Against"
+
+
 def notes(answer: CitedAnswer) -> Iterator[str]:
     """What a reader should know about the answer as a whole."""
-    if any(claim.status == Status.UNVERIFIED for claim in answer.claims):
+    doubts = {claim.doubt for claim in answer.claims if claim.status == Status.UNVERIFIED}
+    if None in doubts:
         yield "Not every claim was verified: a quote may match a sentence without proving it."
+    if "unsure" in doubts:
+        yield "A question mark follows a sentence that the check could neither confirm nor rule out."
+    if any(claim.doubt == "unchecked" for claim in answer.claims):
+        yield "The check failed, so not every sentence was verified."
     if answer.refusal:
         return
     if count := len(answer.dropped):
         left_out = "1 sentence was" if count == 1 else f"{count} sentences were"
-        yield f"{left_out} left out for lack of support in the sources."
+        unchecked = any(not claim.status.failed for claim in answer.dropped)
+        yield f"{left_out} left out for lack of {'a check or of ' * unchecked}support in the sources."
     if answer.truncated:
         yield "The answer was cut off at the token limit."
     if any(omission.reason in ("cut", "did_not_fit") for omission in answer.omitted):

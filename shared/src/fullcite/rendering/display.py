@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fullcite.rendering.marked import MarkedStream, replay
 from fullcite.rendering.portable import portable, portable_source
-from fullcite.types.answer import Citation, CitedAnswer, Claim
+from fullcite.types.answer import Citation, CitedAnswer, Claim, Fault
 from fullcite.types.events import ClaimEvent, DoneEvent, Event, TextEvent
 from fullcite.types.source import Source
 
@@ -23,6 +23,11 @@ class Reference(NamedTuple):
     claim_start: int
     """With `claim_end`, where the claim stands in the text that is shown."""
     claim_end: int
+
+    @property
+    def faults(self) -> list[Fault]:
+        """The claim's, with offsets into the text that is shown."""
+        return [fault.moved(self.claim_start - self.claim.start) for fault in self.claim.faults]
 
     @property
     def in_document(self) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """The answer in the format that models write and `cite` reads."""
 
-from fullcite.rendering.captions import printable
+from fullcite.parsing.markers import UNVERIFIED_FLAG
+from fullcite.rendering.captions import doubt_sign, printable
 from fullcite.rendering.marked import Numbering, flag_of
 from fullcite.types.answer import CitedAnswer
 
@@ -11,7 +12,8 @@ def to_inline(answer: CitedAnswer) -> str:
     for claim in answer.claims:
         markers = [f"{{doc_id: {c.doc_id}, snippet: {c.snippet}}}" for c in claim.citations]
         versions = [numbering.version(sources[c.doc_id]) for c in claim.citations]
-        notes = [*(f"[{version}]" for version in versions if version), flag_of(claim)]
+        doubt = doubt_sign(claim) and UNVERIFIED_FLAG  # These markers have no number to put "?" after.
+        notes = [*(f"[{version}]" for version in versions if version), doubt, flag_of(claim)]
         parts.append(" ".join(filter(None, (answer.text[at : claim.end], *markers, *notes))))
         at = claim.end
     return printable("".join(parts) + answer.text[at:])

@@ -2,17 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from operator import itemgetter
 
 from markdown_it.token import Token
 
+from fullcite.parsing.markers import UNVERIFIED_FLAG
 from fullcite.rendering import prose
-from fullcite.rendering.captions import name_of, notes, one_line, place_of
+from fullcite.rendering.captions import conflict_caption, faults_of, name_of, notes, one_line, place_of
 from fullcite.rendering.links import link_to
 from fullcite.rendering.marked import Numbering, flag_of
-from fullcite.types.answer import Citation, CitedAnswer, Status
+from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
 from fullcite.types.source import Source
 
 Edit = tuple[int, int, str]
@@ -22,7 +23,8 @@ _ACTIVE = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _TAG = re.compile(r"<[A-Za-z/!?]")
 _LINE_OPENING_TAG = re.compile(r"(?:\A|\n) *(?=<(?!https?:|mailto:))", re.IGNORECASE)
 _LOOKALIKE = re.compile(
-    r"(?i)[1-9]\d{0,2}|(?:un|not|partly)?(?:supported|verified)|contradicted|sourcesdisagree|effective[\d-]+"
+    r"(?i)[1-9]\d{0,2}\??|\?|effective[\d-]+"
+    r"|(?:un|not|partly)?(?:supported|verified)|contradicted|sourcesdisagree"
 )
 _INDEX = re.compile(r"[A-Za-z0-9](?:\[\w+\])+")
 _LIVE = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(:])")
@@ -35,7 +37,8 @@ def to_markdown(answer: CitedAnswer) -> str:
     # Where all is unverified, the note at the end says so once.
     mixed = any(claim.status in (Status.SUPPORTED, Status.PARTIAL) for claim in answer.claims)
     markers = [
-        numbering.after(claim, sources) + " [unverified]" * (mixed and claim.status == Status.UNVERIFIED)
+        numbering.after(claim, sources)
+        + f" {UNVERIFIED_FLAG}" * (mixed and claim.status == Status.UNVERIFIED and not claim.doubt)
         for claim in answer.claims
     ]
     read = prose.read(answer)
@@ -50,8 +53,7 @@ def to_markdown(answer: CitedAnswer) -> str:
     ]
     wording = _wording(read.tokens)
     for index, claim in enumerate(answer.claims):
-        opening = f"{flag_of(claim) or ''} Against “{_inert(wording.get(index, claim.text))}”:".lstrip()
-        blocks += [f"{opening} {_entry(sources[c.doc_id], [c])}" for c in claim.conflicts]
+        blocks += _objections(claim, wording.get(index, claim.text), sources)
     blocks += [f"*{note}*" for note in notes(answer)]
     return "\n\n".join([text.rstrip(), *blocks]) if blocks else text
 
@@ -153,6 +155,17 @@ def _wording(blocks: Sequence[Token]) -> dict[int, str]:
 
 
 # The quotes
+
+
+def _objections(claim: Claim, wording: str, sources: Mapping[str, Source]) -> Iterator[str]:
+    """The words at fault with their reasons, then what the sources say."""
+    flag, sentence, caption = flag_of(claim) or "", f"“{_inert(wording)}”", conflict_caption(claim)
+    if claim.faults:
+        faults = (f"- “{_inert(words)}”: {_inert(reason)}" for words, reason in faults_of(claim))
+        yield "\n".join([f"{flag} {sentence}".lstrip(), *faults])
+    else:
+        caption = f"{flag} {caption} {sentence}".lstrip()
+    yield from (f"{caption}: {_entry(sources[c.doc_id], [c])}" for c in claim.conflicts)
 
 
 def _entry(source: Source, citations: Sequence[Citation]) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fullcite.parsing.markers import CONFLICT_FLAG, FLAGS
 from fullcite.parsing.parser import unmark
+from fullcite.rendering.captions import doubt_sign
 from fullcite.types.answer import Citation, CitedAnswer, Claim
 from fullcite.types.events import ClaimEvent, DoneEvent, Event, TextEvent
 from fullcite.types.source import Source
@@ -65,7 +66,10 @@ class Numbering:
     def after(self, claim: Claim, sources: Mapping[str, Source]) -> str:
         """The text that follows a claim."""
         cited = [sources[citation.doc_id] for citation in claim.citations]
-        numbers = "".join(f"[{number}]" for number in sorted(set(map(self.number, cited))))
+        sign = doubt_sign(claim)
+        numbers = "".join(f"[{number}{sign}]" for number in sorted(set(map(self.number, cited))))
+        if sign and not cited:
+            numbers = f"[{sign}]"
         versions = [f"[{version}]" for version in map(self.version, cited) if version]
         return "".join(f" {part}" for part in (numbers, *versions, flag_of(claim)) if part)
 

@@ -33,6 +33,12 @@ def convert(span: dict[str, Any], change: Callable[[int], int]) -> None:
     span["start"], span["end"] = change(span["start"]), change(span["end"])
 
 
+def convert_claim(claim: dict[str, Any], change: Callable[[int], int]) -> None:
+    """All that addresses the prose, in a claim as JSON values."""
+    for span in (claim, *claim.get("faults", ())):
+        convert(span, change)
+
+
 def convert_quotes(claim: Mapping[str, Any], changes: Mapping[str, Callable[[int], int]]) -> None:
     """In place, in a claim as JSON values. `changes` has a function for each source's id."""
     for citation in (*claim.get("citations", ()), *claim.get("conflicts", ())):

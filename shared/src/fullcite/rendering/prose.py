@@ -205,7 +205,9 @@ class _Claims:
 
     def __init__(self, claims: Sequence[Claim]) -> None:
         self._claims = [(n, claim) for n, claim in enumerate(claims) if claim.status != Status.NOT_NEEDED]
-        self._edges = sorted({edge for _, claim in self._claims for edge in (claim.start, claim.end)})
+        spans = [(claim.start, claim.end) for _, claim in self._claims]
+        spans += [(fault.start, fault.end) for claim in claims for fault in claim.faults]
+        self._edges = sorted({edge for span in spans for edge in span})
         self._ends = [claim.end for _, claim in self._claims]
         self._next = 0
 
@@ -216,7 +218,7 @@ class _Claims:
             self._next += 1
 
     def among(self, tokens: Sequence[Token]) -> Iterator[Token]:
-        """Cuts text at the edges of claims. Markers wait for the end of a code span, escape or address."""
+        """Cuts text at claims and faults. Markers wait for the end of a code span, escape or address."""
         in_autolink = False
         for token in (piece for whole in tokens for piece in self._cut(whole)):
             start = token.meta["start"]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
-from fullcite.rendering.offsets import Ruler, convert, convert_quotes
+from fullcite.rendering.offsets import Ruler, convert_claim, convert_quotes
 from fullcite.rendering.portable import quoted_ids
 from fullcite.types.answer import CitedAnswer, OffsetUnit
 from fullcite.types.errors import InputError
@@ -59,14 +59,14 @@ class EventEncoder:
             self._ends[event.claims_before] = self._prose.length
             return _dumps(values)
         # After reasoning that was streamed as prose, the claim's own offsets leave that text out.
-        end = self._ends.pop(self._claims, event.claim.end)
-        values["claim"].update(start=end - len(event.claim.text), end=end)
+        shift = self._ends.pop(self._claims, event.claim.end) - event.claim.end
+        convert_claim(values["claim"], lambda offset: offset + shift)
         self._claims += 1
         if self._unit == "utf-16":
             for source in event.sources:
                 if source.id not in self._sources:
                     self._sources[source.id] = Ruler(source.text).to_utf16
-            convert(values["claim"], self._prose.to_utf16)
+            convert_claim(values["claim"], self._prose.to_utf16)
             convert_quotes(values["claim"], self._sources)
         return _dumps(values)
 
@@ -114,7 +114,7 @@ def _convert_all(values: dict[str, Any], change_in: Callable[[str], Callable[[in
     in_prose = change_in(values["text"])
     in_source = {source["id"]: change_in(source["text"]) for source in values.get("sources", ())}
     for claim in values["claims"]:
-        convert(claim, in_prose)
+        convert_claim(claim, in_prose)
     for holder in (values, *values["claims"], *values["dropped"]):
         convert_quotes(holder, in_source)
 
@@ -125,12 +125,13 @@ def _check_offsets(answer: CitedAnswer) -> None:
     reached = 0
     for claim in answer.claims:
         holds = reached <= claim.start and answer.text[claim.start : claim.end] == claim.text
+        holds &= all(claim.start <= fault.start <= fault.end <= claim.end for fault in claim.faults)
         reached = claim.end
         for c in (*claim.citations, *claim.conflicts):
             holds &= c.doc_id in texts and c.start >= 0 and texts[c.doc_id][c.start : c.end] == c.snippet
         if not holds:
             raise InputError(
-                f"In this JSON, the claim {claim.text!r:.60} or one of its quotes is not at its offsets. "
+                f"In this JSON, the claim {claim.text!r:.60}, a quote or a fault is not at its offsets. "
                 "The text or a source was changed after it was stored: cite the text again."
             )
 

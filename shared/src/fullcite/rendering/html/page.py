@@ -1,7 +1,7 @@
 """An answer as one page, and as a notebook's output."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby
 from pathlib import PureWindowsPath
@@ -15,7 +15,7 @@ from fullcite.rendering.html.direction import direction
 from fullcite.rendering.html.templating import TEMPLATES, render_page
 from fullcite.rendering.html.view import View
 from fullcite.rendering.marked import mark
-from fullcite.types.answer import CitedAnswer
+from fullcite.types.answer import CitedAnswer, Claim
 
 Markers = Callable[[int], str]
 """From a claim's index to the HTML of its markers."""
@@ -83,7 +83,7 @@ def _inline(answer: CitedAnswer, block: Token, markers: Markers) -> Iterator[str
     # A claim may start or end inside emphasis or a link, so each run of its text is wrapped apart.
     for claim, run in groupby(tokens, _claim_of_text):
         if claim is not None:
-            if words := "".join(_html(token, "cell" in block.meta) for token in run):
+            if words := "".join(_words(answer.claims[claim], run, "cell" in block.meta)):
                 status = answer.claims[claim].status
                 yield f'<span class="fc-claim fc-{status}" data-claim="{claim}">{words}</span>'
             continue
@@ -99,6 +99,15 @@ def _inline(answer: CitedAnswer, block: Token, markers: Markers) -> Iterator[str
             elif token.nesting < 0 and opened:
                 opened.pop()
             yield _html(token, "cell" in block.meta)
+
+
+def _words(claim: Claim, tokens: Iterable[Token], in_cell: bool) -> Iterator[str]:
+    def is_at_fault(token: Token) -> bool:
+        return any(f.start < token.meta["end"] and token.meta["start"] < f.end for f in claim.faults)
+
+    for at_fault, run in groupby(tokens, is_at_fault):
+        html = "".join(_html(token, in_cell) for token in run)
+        yield f'<span class="fc-fault">{html}</span>' if at_fault and html else html
 
 
 def _claim_of_text(token: Token) -> int | None:

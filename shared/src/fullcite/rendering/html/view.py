@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fullcite.rendering.captions import name_of, place_of
+from fullcite.rendering.captions import doubt_sign, faults_of, name_of, place_of
 from fullcite.rendering.html.excerpts import Passage, Sentence, in_its_sentence, passages
 from fullcite.rendering.links import link_to
 from fullcite.rendering.marked import Numbering
@@ -52,6 +52,14 @@ class Marker(NamedTuple):
     claim: Claim
     quotes: list[Quote]
     version: str | None = None
+
+    @property
+    def sign(self) -> str:
+        return doubt_sign(self.claim) if self.number else ""
+
+    @property
+    def faults(self) -> list[tuple[str, str]]:
+        return [] if self.kind == "conflict" else faults_of(self.claim)
 
 
 class View:
