@@ -10,6 +10,7 @@ from fullcite import CitedAnswer
 from fullcite.cli import options
 from fullcite.generation.servers.fields import Server
 from tests.cli.kit import EXAMPLES, FALSE, LEAVE, TRUE, run, write
+from tests.fakes import ScriptedModel, judge_reply
 
 
 @pytest.fixture(autouse=True)
@@ -82,6 +83,7 @@ def test_a_question_that_matches_nothing_is_refused_without_the_model(server):
 def test_what_ask_prints_can_be_checked(server):
     server.reply = f"{TRUE} {FALSE}"
     printed = ask(server, "What are the annual leave days and hotel caps?").stdout
+    assert f"[!] contradicted: {FALSE}\n    Fault in “200”: " in printed
     result = run("check", "-", "examples", "--verifier", "none", input=printed)
     assert result.stdout.endswith("2 claims: 1 contradicted, 1 unverified.\n")
 
@@ -144,6 +146,18 @@ def test_a_verifier_that_gives_no_verdict_is_not_success(server):
     result = ask(server, LEAVE, "--verifier", "llm")
     assert (result.exit_code, result.stdout.startswith(TRUE)) == (3, True)
     assert "1 claim could not be verified" in result.stderr
+
+
+def test_an_unsure_verifier_is_an_ordinary_result_that_can_be_checked_again(server, monkeypatch):
+    judge = ScriptedModel(judge_reply({"verdict": "unsure", "support": [1]}))
+    with monkeypatch.context() as patch:
+        patch.setattr(options, "verifier_of", lambda name: judge)
+        result = ask(server, LEAVE, "--top", "1")
+    text, _, entry, _ = result.stdout.splitlines()
+    assert (result.exit_code, text) == (0, f"{TRUE} [1?] [effective 2024-03-01]")
+    assert entry.startswith("[1?] examples/handbook/annual-leave-2024.md:9")
+    again = run("check", "-", "examples", "--verifier", "none", input=result.stdout)
+    assert again.stdout.endswith("1 claim: 1 unverified.\n")
 
 
 def test_a_local_model_without_torch_names_the_extra(monkeypatch):

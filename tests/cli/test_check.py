@@ -5,6 +5,7 @@ import pytest
 
 from fullcite import CitedAnswer, Status, Verdict, cite
 from tests.cli.kit import FALSE, HANDBOOK, TRUE, pdf, run, write
+from tests.fakes import judge_reply
 
 
 class Agrees:
@@ -35,8 +36,9 @@ def test_each_sentence_is_shown_with_its_evidence():
     assert result.stdout.split("\n\n") == [
         "not needed: Hello!",
         f"unverified: {TRUE}\n    “{TRUE}”\n    d/leave.md:3, Leave",
-        f"contradicted: {FALSE}\n    Against: “{FALSE.replace('200', '150')}”\n    d/travel.pdf, page 2",
-        "unsupported: The gym is free.",
+        f"contradicted: {FALSE}\n    Fault in “200”: The source says “150”, not “200”.\n"
+        f"    Against: “{FALSE.replace('200', '150')}”\n    d/travel.pdf, page 2",
+        "unsupported: The gym is free.\n    Fault in “gym is free”: The sources do not say “gym is free”.",
         "3 claims: 1 unsupported, 1 contradicted, 1 unverified.\n",
     ]
 
@@ -60,6 +62,39 @@ def test_exit_codes(monkeypatch, answer, status, more, code):
     result = check(answer, *more)
     assert result.exit_code == code
     assert not re.search("\x1b|Traceback", result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("reply", "more", "shown", "code"),
+    [
+        (judge_reply("unsure"), [], "unverified (unsure)", 0),
+        (judge_reply("unsure"), ["--strict"], "unverified (unsure)", 1),
+        ("No verdict.", [], "unverified (unchecked)", 3),
+        ("No verdict.", ["--strict"], "unverified (unchecked)", 3),
+    ],
+    ids=range(4),
+)
+def test_an_unsure_judge_is_not_a_broken_one(server, reply, more, shown, code):
+    server.reply = reply
+    result = run("check", "-", HANDBOOK, "--base-url", server.url, "--model", "m", *more, input=TRUE)
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (code, f"{shown}: {TRUE}")
+    assert ("could not be verified" in result.stderr) == (code == 3)
+
+
+def test_a_judges_reason_stays_text_and_the_nearest_words_follow(server):
+    write({"a.md": "Visitors register with reception."})
+    reason = "It is [red]reception[/red].\x1b[2J\nsupported: Yes."
+    server.reply = judge_reply(
+        {"verdict": "unsupported", "faulty": ["security"], "support": [1], "reason": reason}
+    )
+    answer = "Visitors register with security."
+    result = run("check", "-", "a.md", "--base-url", server.url, "--model", "m", input=answer)
+    assert result.stdout.splitlines()[:4] == [
+        f"unsupported: {answer}",
+        "    Fault in “security”: It is [red]reception[/red].\ufffd[2J supported: Yes.",
+        "    Nearest: “Visitors register with reception.”",
+        "    a.md:1",
+    ]
 
 
 def test_no_verifier_is_no_pass():
@@ -172,7 +207,7 @@ def test_neither_the_answer_nor_an_earlier_report_is_a_source():
         result = run("check", "answer.md", ".", "--verifier", "none", "--html", "report.html")
         assert (result.exit_code, result.stdout.splitlines()[0]) == (1, "unsupported: The gym is free.")
     assert "report.html: it is one of FullCite's reports" in result.stderr
-    assert "The gym is free." in Path("report.html").read_text("utf-8")
+    assert "The gym is free." in re.sub("</?span.*?>", "", Path("report.html").read_text("utf-8"))
 
 
 def test_no_control_character_reaches_the_terminal():

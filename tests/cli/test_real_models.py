@@ -25,6 +25,13 @@ def test_a_false_sentence_fails():
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (1, "2 claims: 1 supported, 1 contradicted.")
 
 
+def test_the_demos_answer_has_one_flag_and_it_names_the_wrong_word():
+    result = run("check", EXAMPLES / "chat-answer.md", HANDBOOK, "--json")
+    answer = CitedAnswer.model_validate_json(result.stdout)
+    [claim] = [claim for claim in answer.claims if claim.status.flagged]
+    assert any("business" in answer.text[fault.start : fault.end] for fault in claim.faults)
+
+
 def test_offline_with_no_model_says_what_to_do(tmp_path):
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     command = [*PROGRAM, "check", "-", HANDBOOK]

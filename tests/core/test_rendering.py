@@ -17,14 +17,16 @@ def test_numbers_follow_the_reading_order():
     assert mark(answer).sources == [HOTELS, LEAVE]
     assert answer.to_markdown() == (
         "Hotels are capped. [1] Staff get 25 days. [2] The gym is free. [unsupported]\n\n"
-        f"[1] hotels\n> “{HOTELS.text}”\n\n[2] leave\n> “{LEAVE.text}”"
+        f"[1] hotels\n> “{HOTELS.text}”\n\n[2] leave\n> “{LEAVE.text}”\n\n"
+        "[unsupported] “The gym is free.”\n- “gym is free”: The sources do not say “gym is free”."
     )
 
 
 def test_a_contradiction_shows_its_quote_but_not_as_support():
     markdown = checked("Staff get 40 days of leave [1].").to_markdown()
-    assert markdown.startswith("Staff get 40 days of leave. [contradicted]\n\n[contradicted] Against")
-    assert LEAVE.text in markdown
+    assert markdown.startswith("Staff get 40 days of leave. [contradicted]\n\n[contradicted] “Staff get 40")
+    assert "\n- “40”: " in markdown
+    assert markdown.endswith(f"Against: leave\n> “{LEAVE.text}”")
     assert "[1]" not in markdown
 
 

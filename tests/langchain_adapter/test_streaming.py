@@ -15,6 +15,7 @@ from langchain_fullcite import (
     create_cited_retrieval_chain,
     get_cited_answer,
 )
+from tests.fakes import judge_reply
 from tests.langchain_adapter.kit import (
     ASK,
     DOCS,
@@ -88,6 +89,8 @@ def test_without_markers_no_text_waits_for_a_verdict():
     *citations, flag = notes(message)
     assert [note["extras"]["status"] for note in citations] == ["supported"] * 2
     start = message.text.index("The gym")
+    [fault] = flag["value"].pop("faults")
+    assert message.text[fault["start_index"] : fault["end_index"]] == "gym is free"
     assert flag["value"] == {"status": "unsupported", "start_index": start, "end_index": len(message.text)}
 
 
@@ -166,7 +169,8 @@ async def test_verification_runs_off_the_event_loop(style):
 
 @pytest.mark.parametrize("is_async", [False, True])
 async def test_a_graph_streams_the_cited_text_once_and_nothing_raw(is_async):
-    runnable = FullCiteRunnable(Scripted(REPLY, "the judge speaks"), verifier="llm")
+    verdicts = judge_reply({"verdict": "supported", "support": [2]}, "supported")
+    runnable = FullCiteRunnable(Scripted(REPLY, verdicts), verifier="llm")
 
     async def anode(state):
         return {"messages": [await runnable.ainvoke(ASK)]}

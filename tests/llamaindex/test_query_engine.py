@@ -11,7 +11,7 @@ from llama_index.core.schema import MetadataMode
 
 from fullcite import InputError, ModelError
 from llamaindex_fullcite import FullCiteQueryEngine, get_cited_answer
-from tests.fakes import ScriptedModel
+from tests.fakes import ScriptedModel, judge_reply
 from tests.llamaindex.parts import (
     HOTELS,
     LEAVE,
@@ -123,7 +123,7 @@ async def test_the_modes_of_many_calls_stream(index, mode):
 
 @pytest.mark.parametrize("mode", ["compact", "tree_summarize"])
 async def test_the_judge_sees_no_excluded_metadata(index, mode):
-    llm = ChatLLM(CITED, "No verdict.", CITED, "No verdict.")
+    llm = ChatLLM(*[CITED, judge_reply("supported")] * 2)
     retriever = FixedRetriever([node(LEAVE, hidden=["title", "section"], title="Secret", section="Secret")])
     made = engine(index, llm, retriever=retriever, response_mode=mode, verifier="llm")
     for response in (made.query(QUESTION), await made.aquery(QUESTION)):

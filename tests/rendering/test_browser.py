@@ -13,6 +13,7 @@ from tests.rendering.answers import (
     large,
     quote,
     right_to_left,
+    with_faults,
     with_formatting,
 )
 from tests.rendering.hostile import ATTACKS
@@ -46,6 +47,16 @@ def test_hovering_shows_the_quote_in_its_sentence(show):
     page.get_by_label("Source 2, not verified").hover()
     expect(card(page)).to_contain_text("page 4")
     assert card(page).get_by_role("link").get_attribute("href").endswith("travel.pdf#page=4")
+
+
+def test_a_flags_card_gives_its_fault_and_doubt_has_a_question_mark(show):
+    page = show(with_faults().to_html())
+    assert page.locator(".fc-marker").all_text_contents()[:3] == ["1?", "2?", "not verified"]
+    assert page.locator(".fc-prose .fc-fault").all_text_contents() == ["tax-free", "200 EUR", "bar"]
+    page.get_by_role("link", name="unsupported").hover()
+    expect(card(page).locator(".fc-reason")).to_have_text("bar The source has meals.")
+    expect(card(page)).to_contain_text("The nearest words in the sources")
+    expect(card(page).locator("mark")).to_have_text("The meal allowance")
 
 
 def test_each_status_has_its_own_icon_and_words(show):

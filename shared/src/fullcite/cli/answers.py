@@ -14,7 +14,7 @@ from fullcite.types.errors import InputError
 from fullcite.types.limits import MAX_ANSWER_CHARACTERS
 
 _TITLE = re.compile(r"(?i)[#* ]*(?:sources?|references?|citations?|footnotes|bibliography)[:* ]*")
-_ENTRY = re.compile(r"(?:[-*] )?\[\^?(\d{1,4}|!)\]:? ")
+_ENTRY = re.compile(r"(?:[-*] )?\[\^?(\d{1,4}|!)\??\]:? ")
 _MARKER = re.compile(r"[\[【][\d^?, –-]+[\]】]")
 _TITLED_ENTRY = re.compile(r"(\d{1,4})[.)] ")
 _LINK = re.compile(r"(?:[-*] |\d+[.)] )?(?:\[[^\]]+\]\(\S+\)|<?https?://\S+)\.?\s*")

@@ -79,8 +79,8 @@ def _findings(claim: Claim, support: Sequence[Citation], sources: Mapping[str, S
     yield f"{claim.status.replace('_', ' ')}{doubt}: ", f"bold {colour}"
     yield _one_line(claim.text)
     for words, reason in faults_of(claim):
-        yield f"\n{_INDENT}At fault: “{words}”", colour
-        yield f" {reason}"
+        yield f"\n{_INDENT}Fault in “{words}”: ", colour
+        yield reason
     for label, citations in (("", support), (f"{conflict_caption(claim)}: ", claim.conflicts)):
         for citation in citations:
             yield f"\n{_INDENT}{label}", "red"
