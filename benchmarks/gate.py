@@ -12,17 +12,20 @@ from benchmarks.common import print_table, sources_of
 from benchmarks.questions import FILES, KINDS, Cache, Case, cases_of, share
 from fullcite import calibrate_threshold
 from fullcite.grounding.reranker import Reranker
-from fullcite.selection.gate import gate_text, is_topic_of
+from fullcite.selection.gate import gate_text, is_topic_of, sentence_scores
 
 
 def gate_score(case: Case, cache: Cache) -> float:
-    """The best source's score. A row's documents are scored once for both ways of asking it."""
+    """The best score of a source or a sentence. Whole documents are scored once for both ways of asking."""
     if any(is_topic_of(case.question, source) for source in case.sources):
         return 1.0
     documents = sources_of(case.row)
     texts = [gate_text(document) for document in documents]
     scores = cache.get(f"{case.file}/{case.row['id']}", Reranker().score, case.question, texts)
-    return max((s for s, d in zip(scores, documents, strict=True) if d in case.sources), default=0.0)
+    whole = [score for score, document in zip(scores, documents, strict=True) if document in case.sources]
+    key = f"{case.file}/{case.row['id']}/{case.kind}"
+    single = cache.get(key, sentence_scores, case.question, case.sources, Reranker().score)
+    return max([*whole, *single], default=0.0)
 
 
 def fit(data: Path, files: list[str], cache: Cache, needless: float) -> float:

@@ -1,5 +1,6 @@
 """Scripted stand-ins, for the edge cases that a real model cannot be made to produce."""
 
+import json
 import re
 
 from fullcite.types.answer import Status
@@ -10,6 +11,12 @@ from fullcite.types.verifier import Verdict
 LEAVE = Source(id="leave", text="Staff get 25 days of leave.")
 HOTELS = Source(id="hotels", text="Hotels are capped at 150 EUR.")
 HANDBOOK = [LEAVE, HOTELS]
+
+
+def judge_reply(*verdicts):
+    """An LLM judge's reply. Each verdict is a word, which rests on the first unit, or a dict of fields."""
+    entries = [{"verdict": one, "support": [1]} if isinstance(one, str) else one for one in verdicts]
+    return json.dumps({"claims": [{"claim": number, **entry} for number, entry in enumerate(entries, 1)]})
 
 
 class ScriptedModel:

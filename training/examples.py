@@ -132,4 +132,6 @@ def _checks(answer: Row, spans: Sequence[Sequence[int]]) -> Iterator[Check]:
 
 
 def _sources(documents: Sequence[Row]) -> list[Source]:
-    return [Source(id=str(n), text=one["text"], title=one["title"] or None) for n, one in enumerate(documents)]
+    return [
+        Source(id=str(n), text=one["text"], title=one["title"] or None) for n, one in enumerate(documents)
+    ]

@@ -37,7 +37,14 @@ PUBLIC = {
 }
 """How many sources of each file one pass takes. A source with one claim costs as much as five claims."""
 _RATE = 5e-4
-_RATES = {"focus": 5e-3, "votes": 2e-3, "faults": 2e-4, "verdict": 1.5e-4, "evidence": 4e-3, "evidence.hidden": 1.5e-3}
+_RATES = {
+    "focus": 5e-3,
+    "votes": 2e-3,
+    "faults": 2e-4,
+    "verdict": 1.5e-4,
+    "evidence": 4e-3,
+    "evidence.hidden": 1.5e-3,
+}
 _ROUND = 300
 """Lessons are drawn so many at a time, the least used first."""
 _GROUP_TOKENS, _STEP_CLAIMS, _POOL = 170, 16, 24
@@ -146,7 +153,9 @@ def main() -> None:
     options = parser.parse_args()
     chance, model = random.Random(options.seed), ENGLISH if options.model == "en" else MULTILINGUAL
     torch.manual_seed(options.seed)
-    encoder, tokenizer, _ = load(model.encoder, "AutoModelForSequenceClassification", "float32", model.revision)
+    encoder, tokenizer, _ = load(
+        model.encoder, "AutoModelForSequenceClassification", "float32", model.revision
+    )
     network = Network(encoder.requires_grad_(False), options.resume and load_file(options.resume))
     weights = {name: weight.requires_grad_() for name, weight in network.weights.items()}
     parts = [{"params": [weight], "lr": _RATES.get(name, _RATE)} for name, weight in weights.items()]

@@ -1,5 +1,6 @@
 """Builds checks for the verifiers' tests."""
 
+from fullcite.grounding.grounder import Grounder
 from fullcite.types.answer import Citation
 from fullcite.types.source import Source
 from fullcite.types.verifier import Check, Evidence
@@ -14,6 +15,8 @@ def quoted(text, doc_id="1", **fields):
     return Evidence(Citation.of(source, start, end, "exact"), source)
 
 
-def check_of(claim, *texts, rivals=(), **context):
+def check_of(claim, *texts, **context):
+    """Only the cited units are in view."""
     evidence = [quoted(text, str(number)) for number, text in enumerate(texts or [LEAVE], 1)]
-    return Check(claim, evidence, rivals=[quoted(text, "rival") for text in rivals], **context)
+    viewer = Grounder([source for _, source in evidence]).viewer
+    return Check(claim, evidence, passages=viewer.only(citation for citation, _ in evidence), **context)

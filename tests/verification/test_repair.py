@@ -22,7 +22,7 @@ def test_a_wrong_quote_is_replaced_without_another_generation():
     [claim] = answer.claims
     assert (claim.status, answer.attempts) == ("supported", 1)
     assert [citation.snippet for citation in claim.citations] == [LEAVE.text]
-    assert "attributed" in [repair.action for repair in claim.repairs]
+    assert [repair.action for repair in claim.repairs] == ["moved"]
 
 
 def test_good_evidence_is_judged_once():

@@ -27,13 +27,14 @@ from fullcite.types.events import Event
 from fullcite.types.limits import MAX_ANSWER_CHARACTERS
 from fullcite.types.model import ChatModel, Message, QuoteConstraint
 from fullcite.types.verifier import Verifier
+from fullcite.verification.local.verifier import LocalVerifier
 from fullcite.verification.nli import NliVerifier
 
 logger = logging.getLogger("fullcite")
 
 Sources = Iterable[SourceLike]
-VerifierLike = str | os.PathLike[str] | Verifier | None
-""""auto", "nli", "llm", an NLI model's hub name or folder, a `Verifier`, or None for rule checks only."""
+VerifierLike = str | os.PathLike[str] | Verifier | ModelLike | None
+""""auto", "nli", "llm", an NLI model's hub name or folder, a chat model, a `Verifier`, or None for guards only."""
 
 
 class CallOptions(TypedDict, total=False):
@@ -76,7 +77,7 @@ class Citer:
                 to text. None if this will only `cite`.
             max_attempts: How many answers may be generated while claims are left without support.
             reranker: Whether a neural model helps to find evidence, or its hub name. By default it
-                does when an NLI model verifies.
+                does only for an NLI model of the hub, which cannot find evidence itself.
             guided: False gives `constrained` the plain grammar, which neither forces nor narrows.
             context_window: In tokens, for a model that does not report its own.
             starts_in_reasoning: The chat template opens a reasoning block, so show nothing until it closes.
@@ -92,12 +93,15 @@ class Citer:
         self._selector = Selector(**selection)
         self._gate = _reranker(self._selector.gate)
         self._defaults: CallOptions = {"system_prompt": system_prompt, "instructions": instructions}
-        judge = resolve_verifier(verifier, has_model=model is not None)
+        checker, judge = resolve_verifier(verifier, self.model)
         self._settings = Settings(
             strategy=_strategy(strategy, self.model),
-            verifier=judge,
-            verifier_name=judge if judge in (None, "llm") else getattr(judge, "name", type(judge).__name__),
-            reranker=_reranker(isinstance(judge, NliVerifier) if reranker is None else reranker),
+            verifier=checker,
+            judge=judge,
+            verifier_name=checker
+            if checker in (None, "llm")
+            else getattr(checker, "name", type(checker).__name__),
+            reranker=_reranker(isinstance(checker, NliVerifier) if reranker is None else reranker),
             max_attempts=max_attempts,
             on_unsupported=on_unsupported,
             guided=guided,
@@ -111,10 +115,13 @@ class Citer:
     def strategy(self) -> Strategy:
         return self._settings.strategy
 
-    def warm_up(self) -> None:
-        """Load the local models now, so that the first request does not wait for them."""
-        for part in (self.model, self._settings.verifier, self._settings.reranker, self._gate):
+    def warm_up(self, *, multilingual: bool = False) -> None:
+        """Load the local models now, and with `multilingual` the checker for other languages than English."""
+        settings = self._settings
+        for part in (self.model, settings.verifier, settings.judge, settings.reranker, self._gate):
             hub.warm_up(part)
+        if multilingual and isinstance(settings.verifier, LocalVerifier):
+            settings.verifier.warm_up(multilingual=True)
 
     def answer(self, question: str, sources: Sources, **options: Unpack[CallOptions]) -> CitedAnswer:
         return finish(self._answer(question, sources, options, live=False))
@@ -285,22 +292,27 @@ def _strategy(asked: Strategy | Literal["auto"], model: ChatModel | None) -> Str
     return "posthoc"
 
 
-def resolve_verifier(asked: VerifierLike, has_model: bool) -> Verifier | Literal["llm"] | None:
-    """Settle "auto", and turn a name into its verifier."""
-    if asked == "auto":
-        asked = "nli" if hub.can_run_locally() else "llm" if has_model else None
-    if asked == "llm":
-        if not has_model:
-            raise InputError('verifier="llm" needs a model to ask. Pass one as `model`.')
-        return "llm"
+def resolve_verifier(
+    asked: VerifierLike, model: ChatModel | None
+) -> tuple[Verifier | Literal["llm"] | None, ChatModel | None]:
+    """Settle "auto", and turn a name into its verifier. A chat model gives "llm", and is the second value."""
     if isinstance(asked, str | os.PathLike):
-        return NliVerifier(None if asked == "nli" else os.fspath(asked))
+        if asked == "auto":
+            return resolve_verifier("nli" if hub.can_run_locally() else "llm" if model else None, model)
+        if asked == "llm" and not model:
+            raise InputError('verifier="llm" needs a model to ask. Pass one as `model`.')
+        if asked == "llm":
+            return "llm", None
+        return LocalVerifier() if asked == "nli" else NliVerifier(os.fspath(asked)), None
     if asked is None or isinstance(asked, Verifier):
-        return asked
-    raise InputError(
-        f'`verifier` cannot be {asked!r}. Give "auto", "nli", "llm", a hub name, None, or an object with '
-        "a method verify(checks) that returns one Verdict for each."
-    )
+        return asked, None
+    try:
+        return "llm", as_chat_model(asked)
+    except InputError as error:
+        raise InputError(
+            f'`verifier` cannot be {asked!r:.80}. Give "auto", "nli", "llm", a hub name, None, a chat model, or '
+            f"an object with a method verify(checks) that returns one Verdict for each. {error}"
+        ) from None
 
 
 def _reranker(asked: bool | str) -> Reranker | None:

@@ -23,6 +23,13 @@ def can_run_locally() -> bool:
     return all(find_spec(package) for package in ("torch", "transformers"))
 
 
+def need_local(name: str) -> None:
+    if not can_run_locally():
+        raise ModelError(
+            f"Running {name!r} needs torch and transformers. Install FullCite with its extra `local`."
+        )
+
+
 def warm_up(part: object) -> None:
     """Load its local model, if it has one, so that a wrong name stops a run before it starts."""
     if method := getattr(part, "warm_up", None):
@@ -45,10 +52,7 @@ def load(name: str, auto_class: str, dtype: str | None = None, revision: str | N
 
 @lru_cache(maxsize=8)
 def _load(name: str, auto_class: str, dtype: str | None, revision: str | None) -> Loaded:
-    if not can_run_locally():
-        raise ModelError(
-            f"Running {name!r} needs torch and transformers. Install FullCite with its extra `local`."
-        )
+    need_local(name)
     is_path = os.path.isabs(name) or name.startswith((".", "~")) or name.count("/") > 1
     if is_path and not os.path.isdir(name):
         raise ModelError(f"There is no folder {name!r}. Give a model's folder, or its hub name.")

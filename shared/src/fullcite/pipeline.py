@@ -11,6 +11,7 @@ from fullcite.generation.prompt import Conversation
 from fullcite.generation.request import Requester
 from fullcite.grounding.grounder import Grounder
 from fullcite.grounding.reranker import Reranker
+from fullcite.grounding.view import WHOLE
 from fullcite.parsing.names import SourceNames
 from fullcite.parsing.parser import AnswerParser, Draft, Parsed, Restart
 from fullcite.parsing.structured import StructuredReader
@@ -27,8 +28,8 @@ from fullcite.types.limits import MAX_ANSWER_CHARACTERS
 from fullcite.types.model import ChatModel, Chunk, Request
 from fullcite.types.verifier import Check, Verdict, Verifier
 from fullcite.verification.checker import Checker
-from fullcite.verification.judge import judge_request, read_verdicts
-from fullcite.verification.rules import RuleVerifier
+from fullcite.verification.guards import RuleVerifier, guarded
+from fullcite.verification.judge import judge_calls, room_for_sources
 
 logger = logging.getLogger("fullcite")
 
@@ -41,6 +42,8 @@ class Settings:
 
     strategy: Strategy
     verifier: Verifier | Literal["llm"] | None
+    judge: ChatModel | None
+    """The model of "llm", if that is not the one that writes."""
     verifier_name: str | None
     reranker: Reranker | None
     max_attempts: int
@@ -62,12 +65,16 @@ class _Attempt:
     raw: str = ""
     truncated: bool = False
 
-    @property
-    def merit(self) -> tuple[float, bool, int]:
-        passed, failed = len(self.transcript.passed), len(self.transcript.failed)
-        if self.transcript.declined or not passed + failed:
-            return -1, False, 0
-        return passed / (passed + failed), not self.truncated, passed
+    def improves_on(self, other: "_Attempt") -> bool:
+        """It has fewer failures, and still says what the other had support for."""
+        ours, theirs = self.transcript, other.transcript
+        if ours.declined or not ours.passed or self.truncated:
+            return False
+        kept = [c for claim in ours.passed for c in claim.citations]
+        return (len(ours.failed) < len(theirs.failed) or not theirs.passed) and all(
+            any(citation.overlaps(own) for citation in claim.citations for own in kept)
+            for claim in theirs.passed
+        )
 
 
 class Pipeline:
@@ -82,6 +89,8 @@ class Pipeline:
     ) -> None:
         self._settings = settings
         self._model = model
+        self._judge = (settings.judge or model) if settings.verifier == "llm" else None
+        self._judged_by: set[str] = set()
         self._question = question
         self._select = select
         self._live = False
@@ -115,7 +124,7 @@ class Pipeline:
         requester, first = opening
         best = attempt = yield from self._generate(first)
         while not live and self._attempts < settings.max_attempts and _is_worth_retrying(attempt):
-            failed = [claim.text for claim in attempt.transcript.failed]
+            failed = [claim.text for claim in attempt.transcript.refuted]
             self._repairs.append(Repair(action="regenerated", detail=f"Not supported: {failed}."))
             request = yield Run(partial(requester.again, first, failed, self._attempts + 1))
             try:
@@ -125,7 +134,7 @@ class Pipeline:
                     raise  # The first attempt alone would pass the error off as a refusal.
                 self._warn("The answer was not regenerated: the model", error)
                 break
-            best = max(best, attempt, key=lambda attempt: attempt.merit)
+            best = attempt if attempt.improves_on(best) else best
         if not best.transcript.written.strip():
             cause = (
                 "spent all its tokens before it began the answer" if best.truncated else "gave an empty reply"
@@ -176,6 +185,7 @@ class Pipeline:
 
     def _new_attempt(self) -> _Attempt:
         settings, sources = self._settings, self._selection.citable
+        room = WHOLE if getattr(settings.verifier, "reads", False) else None
         return _Attempt(
             Transcript(sources, drop=settings.on_unsupported == "drop", claims_shown=self._claims_shown),
             Checker(
@@ -184,6 +194,7 @@ class Pipeline:
                 self._question,
                 repair=self._repair,
                 semantic=settings.verifier is not None,
+                room=room_for_sources(self._judge.info) if self._judge else room,
             ),
         )
 
@@ -212,7 +223,7 @@ class Pipeline:
                         attempt = yield from self._take(attempt, parsed)
                 else:
                     self._checked(attempt, arrived)
-                if attempt.waiting and not attempt.checking and self._settings.verifier != "llm":
+                if attempt.waiting and not attempt.checking and not self._judge:
                     yield Start(self._check_waiting(attempt))
                 yield from self._show(attempt)
         except Exception:
@@ -274,9 +285,9 @@ class Pipeline:
         if attempt.checking:
             self._checked(attempt, (yield Join()))
             yield from self._show(attempt)
-        if self._settings.verifier == "llm":
+        if self._judge:
             checks, settle = yield Run(partial(attempt.checker.plan, attempt.waiting))
-            self._checked(attempt, settle((yield from self._ask_judge(checks))))
+            self._checked(attempt, settle((yield from self._ask_judge(self._judge, checks))))
         else:
             self._checked(attempt, (yield Run(self._check_waiting(attempt))))
         attempt.transcript.close()
@@ -287,27 +298,29 @@ class Pipeline:
         assert verifier != "llm"
         try:
             given = zip(verifier.verify(checks), checks, strict=True)
-            return [replace(verdict, status=Status(verdict.status)) for verdict, _ in given]
+            verdicts = [replace(verdict, status=Status(verdict.status)) for verdict, _ in given]
         except ModelError:
             raise  # A model that cannot be loaded would fail every request, so say so at once.
         except Exception as error:
             return self._unverified(checks, error)
+        self._judged_by |= {verdict.by for verdict in verdicts if verdict.by}
+        if failure := next((verdict.error for verdict in verdicts if verdict.error), None):
+            self._warn("Claims are unverified: the verifier", failure)
+        return verdicts
 
-    def _ask_judge(self, checks: Sequence[Check]) -> Steps[Sequence[Verdict]]:
-        assert self._model is not None
-        if not checks:
-            return []
-        chunks = []
-        try:
-            yield Open(
-                self._model, judge_request(checks, structured="schema" in self._model.info.constraints)
-            )
-            while chunk := (yield Next()):
-                chunks.append(chunk)
-        except Exception as error:
-            return self._unverified(checks, error)
-        verdicts = read_verdicts(self._count(chunks), checks)
-        if any(verdict.status == Status.UNVERIFIED for verdict in verdicts):
+    def _ask_judge(self, judge: ChatModel, checks: Sequence[Check]) -> Steps[Sequence[Verdict]]:
+        verdicts: list[Verdict] = []
+        for call in (yield Run(lambda: list(judge_calls(checks, judge.info)))):
+            chunks = []
+            try:
+                yield Open(judge, call.request)
+                while chunk := (yield Next()):
+                    chunks.append(chunk)
+            except Exception as error:
+                # A judge that is down would make each further call wait as long.
+                return verdicts + self._unverified(checks[len(verdicts) :], error)
+            verdicts += yield Run(partial(call.read, self._count(chunks)))
+        if any(verdict.status is Status.UNVERIFIED and verdict.sure for verdict in verdicts):
             self._note(
                 "Claims are unverified: the model gave no readable verdict on them. "
                 'Use a stronger model, or verifier="nli".'
@@ -316,7 +329,7 @@ class Pipeline:
 
     def _unverified(self, checks: Sequence[Check], error: Exception) -> list[Verdict]:
         self._warn("Claims are unverified: the verifier", error)
-        return [Verdict(Status.UNVERIFIED)] * len(checks)
+        return [guarded(check, Verdict(Status.UNVERIFIED)) for check in checks]
 
     def _warn(self, failure: str, error: Exception) -> None:
         """The error's own words may hold a key or a prompt, so they go to the log alone."""
@@ -335,9 +348,9 @@ class Pipeline:
         if transcript.declined:
             own_words = Refusal(reason="model_declined", message=answer.text)
             answer = self._refused(answer, "model_declined") if refuse else _with(answer, refusal=own_words)
-        elif transcript.failed and self._settings.on_unsupported == "raise":
+        elif self._settings.on_unsupported == "raise" and any(claim.barred for claim in transcript.claims):
             raise UnsupportedClaimError(answer)
-        elif transcript.failed and not transcript.passed and (refuse or transcript.dropped):
+        elif _has_nothing_left(transcript, refuse):
             answer = self._refused(answer, "nothing_supported")
         else:
             yield from self._show(attempt, final=True)
@@ -352,7 +365,7 @@ class Pipeline:
             text="",
             sources=self._selection.sources,
             strategy=self._settings.strategy if self._attempts else None,
-            verifier=self._settings.verifier_name,
+            verifier=", ".join(sorted(self._judged_by)) or self._settings.verifier_name,
             attempts=self._attempts,
             omitted=self._omitted,
             repairs=self._repairs,
@@ -383,7 +396,13 @@ class Pipeline:
 
 
 def _is_worth_retrying(attempt: _Attempt) -> bool:
-    return bool(attempt.transcript.failed) and not attempt.truncated and not attempt.transcript.declined
+    return bool(attempt.transcript.refuted) and not attempt.truncated and not attempt.transcript.declined
+
+
+def _has_nothing_left(transcript: Transcript, refuse: bool) -> bool:
+    """Every claim was dropped or, where an answer may be refused, surely failed."""
+    claims = [claim for claim in transcript.claims if claim.status is not Status.NOT_NEEDED]
+    return not claims if transcript.dropped else refuse and bool(claims) and claims == transcript.refuted
 
 
 def _with(answer: CitedAnswer, **changes: Any) -> CitedAnswer:

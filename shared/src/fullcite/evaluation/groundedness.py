@@ -6,13 +6,9 @@ from fullcite.evaluation.judges.verifiers import name_of
 from fullcite.evaluation.protocol import Judgement, Metric, Ratio
 from fullcite.evaluation.rows import Reference, Row, Statement
 from fullcite.evaluation.support import Support
-from fullcite.hub import warm_up
 from fullcite.types.answer import Status
-from fullcite.types.errors import ModelError
-from fullcite.types.model import ChatModel
-from fullcite.types.verifier import Check, Verdict, Verifier
-from fullcite.verification.judge import judge_request, read_verdicts
-from fullcite.verification.rules import RuleVerifier
+from fullcite.types.verifier import Verifier
+from fullcite.verification.guards import RuleVerifier
 
 PASSING = ("supported", "unverified", "not_needed")
 """The outcomes that are no fault of the answer."""
@@ -79,25 +75,6 @@ class Groundedness:
             "contradicted": contradicted,
             "unverified": Ratio(unverified, cited),
         }
-
-
-class ModelVerifier:
-    """`verifier="llm"`: one call for all of a row's checks."""
-
-    def __init__(self, model: ChatModel, name: str) -> None:
-        self._model = model
-        self.name = name
-
-    def warm_up(self) -> None:
-        warm_up(self._model)
-
-    def verify(self, checks: Sequence[Check]) -> list[Verdict]:
-        request = judge_request(checks, structured="schema" in self._model.info.constraints)
-        reply = "".join(chunk.text for chunk in self._model.generate(request))
-        verdicts = read_verdicts(reply, checks)
-        if any(verdict.status is Status.UNVERIFIED for verdict in verdicts):
-            raise ModelError(f"The model did not give each claim a verdict. It wrote {reply!r:.100}.")
-        return verdicts
 
 
 def _by_form(statement: Statement) -> str | None:

@@ -10,7 +10,7 @@ from fullcite.citer import VerifierLike, resolve_verifier
 from fullcite.evaluation.checkpoint import Checkpoint, fingerprint
 from fullcite.evaluation.formats import RowLike, as_row
 from fullcite.evaluation.gold import GoldLabels
-from fullcite.evaluation.groundedness import PASSING, Groundedness, ModelVerifier
+from fullcite.evaluation.groundedness import PASSING, Groundedness
 from fullcite.evaluation.judges import build_judge
 from fullcite.evaluation.judges.asking import model_name
 from fullcite.evaluation.judges.verifiers import name_of
@@ -22,6 +22,7 @@ from fullcite.evaluation.structure import Structure
 from fullcite.generation.models import ModelLike, as_chat_model
 from fullcite.hub import warm_up
 from fullcite.types.errors import InputError
+from fullcite.verification.judge import LlmJudge
 
 logger = logging.getLogger("fullcite")
 
@@ -104,10 +105,11 @@ class Scorer:
         if not isinstance(k, int) or k < 1:
             raise InputError(f"`k` must be a whole number of 1 or more, not {k!r}.")
         self.model = None if model is None else as_chat_model(model)
-        checker = resolve_verifier(verifier, has_model=model is not None)
+        checker, own = resolve_verifier(verifier, self.model)
         if checker == "llm":
-            assert self.model is not None
-            checker = ModelVerifier(self.model, f"llm ({model_name(model)})")
+            asked = own or self.model
+            assert asked is not None
+            checker = LlmJudge(asked, f"llm ({model_name(verifier if own else model)})")
         self._verifier = checker
         self._free: list[Judge] = [Structure(), GoldLabels(overlap, k)]
         self._paid: list[Judge] = [Groundedness(checker, jointly)]
@@ -166,7 +168,7 @@ class Scorer:
         return RowScore(row, self.setup, ratios, statements, failures, warnings)
 
     def _own_work(self, row: Row) -> list[str]:
-        mine = "llm" if isinstance(self._verifier, ModelVerifier) else self.setup.verifier
+        mine = "llm" if isinstance(self._verifier, LlmJudge) else self.setup.verifier
         if mine is None or row.verifier != mine:
             return []
         return [

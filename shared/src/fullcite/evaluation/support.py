@@ -1,6 +1,7 @@
 """Puts a statement and the citations that it was given before a verifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fullcite.evaluation.rows import Reference, Row
 from fullcite.grounding.grounder import Grounder
@@ -30,7 +31,7 @@ class Support:
         """For the statement at `index`. None if no reference is valid.
 
         A quote is judged as it stands. Of a whole source, the sentences that bear on the statement are
-        judged: NLI models reject true claims when they are given whole passages.
+        the evidence, and a verifier that reads gets the passages around them.
         """
         row, statement = self._row, self._row.statements[index]
         quoted = [
@@ -43,18 +44,26 @@ class Support:
         if not citations:
             return None
         evidence = [Evidence(citation, row.source(citation.doc_id)) for citation in citations]
-        preceding = self._preceding[index]
-        return Check(
-            statement.text, evidence, row.question, statement.lead_in, preceding, extendable=not quoted
-        )
+        check = Check(statement.text, evidence, row.question, statement.lead_in, self._preceding[index])
+        if quoted:
+            return replace(check, passages=self._grounder(_sources(check)).viewer.only(citations))
+        return replace(check, passages=self._grounder(whole).viewer.view(citations, statement.text, ""))
+
+    def widened(self, check: Check) -> Check:
+        """With the rest of the quoted sources in view."""
+        viewer = self._grounder(_sources(check)).viewer
+        return replace(check, passages=viewer.view([one for one, _ in check.evidence], check.claim, ""))
+
+    def _grounder(self, sources: Sequence[Source]) -> Grounder:
+        distinct = {source.id: source for source in sources}
+        if (key := tuple(distinct)) not in self._grounders:
+            self._grounders[key] = Grounder(list(distinct.values()))
+        return self._grounders[key]
 
     def _sentences(self, index: int, sources: Sequence[Source]) -> list[Citation]:
         if sum(len(source.text) for source in sources) <= _SHORT:
             return _openings(sources)
-        key = tuple(source.id for source in sources)
-        if key not in self._grounders:
-            self._grounders[key] = Grounder(sources)
-        grounder, statement = self._grounders[key], self._row.statements[index]
+        grounder, statement = self._grounder(sources), self._row.statements[index]
         question, preceding = self._row.question, self._preceding[index]
         return (
             grounder.attribute(
@@ -64,6 +73,10 @@ class Support:
             # No word is shared, as when the source is in another language.
             or _openings(sources)
         )
+
+
+def _sources(check: Check) -> list[Source]:
+    return [source for _, source in check.evidence]
 
 
 def _openings(sources: Sequence[Source]) -> list[Citation]:

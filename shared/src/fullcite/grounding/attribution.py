@@ -70,14 +70,21 @@ class Attribution:
                 chosen = named
         if strict and chosen and chosen[0].owner not in preferred and not self._convinces(chosen):
             return []
+        return self._cite(chosen, [self._covered([candidate]) for candidate in chosen])
+
+    def trim(self, scores: dict[int, float]) -> list[Citation]:
+        return self._cite(describe(self._hits, list(scores), lean=False), list(scores.values()))
+
+    def _cite(self, chosen: list[Candidate], scores: list[float]) -> list[Citation]:
+        index, query = self.index, self.query
         cited, earlier = {}, 0
-        for candidate in chosen:
+        for candidate, score in zip(chosen, scores, strict=True):
             number = candidate.number
             # The others may be cut down too, so a key that they share stays in the first that has it.
             part = (
                 None if number in index.leads else clause(query, index.sentence(number), candidate, earlier)
             )
-            cited[number] = index.cite(number, self._covered([candidate]), part)
+            cited[number] = index.cite(number, score, part)
             earlier |= candidate.keys
         return in_context(index, query, cited, self.query.own & ~_keys(chosen))
 

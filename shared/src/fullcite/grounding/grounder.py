@@ -1,6 +1,7 @@
 """Finds the evidence for quotes and claims in one request's sources."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from threading import Lock
 
 from fullcite.grounding.aligner import Rule, align_quote
@@ -11,6 +12,7 @@ from fullcite.grounding.keys import search_keys
 from fullcite.grounding.query import Query
 from fullcite.grounding.reranker import Reranker
 from fullcite.grounding.scorer import fitted_scorers
+from fullcite.grounding.view import Viewer
 from fullcite.types.answer import Alignment, Citation
 from fullcite.types.source import Source, Span
 
@@ -30,6 +32,10 @@ class Grounder:
         with self._building:
             self._built = self._built or Index([document.source for document in self._documents])
             return self._built
+
+    @cached_property
+    def viewer(self) -> Viewer:
+        return Viewer(self._index)
 
     @property
     def sentences(self) -> list[Span]:
@@ -63,6 +69,19 @@ class Grounder:
         more in common, at the price of missing some paraphrases.
         """
         return self._attribution(claim, question, preceding, lead_in).citations(prefer, strict)
+
+    def trim(
+        self,
+        units: Sequence[Citation],
+        claim: str,
+        *,
+        question: str | None,
+        preceding: Sequence[str],
+        lead_in: str,
+    ) -> list[Citation]:
+        """Units that a checker chose, cut to the clauses that matter, with what they cannot be read without."""
+        scores = {number: unit.score for unit in units for number in self._index.touching(unit)}
+        return self._attribution(claim, question, preceding, lead_in).trim(scores) if scores else []
 
     def rank(
         self, claim: str, *, question: str | None = None, preceding: Sequence[str] = (), limit: int = 4

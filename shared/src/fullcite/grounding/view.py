@@ -31,7 +31,7 @@ class Viewer:
         cuts, sizes, homes = self._cuts
         if sum(sizes) <= room:
             return [self._passage(at) for at in range(len(cuts))]
-        index, left = self._index, room * _SHARE_IF_LARGER
+        index, left = self._index, min(room, WHOLE) * _SHARE_IF_LARGER
         worth = {key: _REPEATED * index.weight(key) for key in index.keys(context)[:100]}
         worth |= {key: index.weight(key) for key in index.keys(claim)[:300]}
         keys: dict[int, list[str]] = defaultdict(list)
@@ -94,8 +94,9 @@ class Viewer:
         index = self._index
         source, units = index.sources[index.owners[numbers[0]]], index.units[index.owners[numbers[0]]]
         own = [Unit(*index.spans[number], units.readable(number)) for number in numbers]
+        names = (source.title, source.section) if source.header is None else (source.header,)
         # A web address says little, at a great cost in tokens.
-        above = [part[:150] for part in (source.title, source.section) if part and "://" not in part]
+        above = [part[:150] for part in names if part and "://" not in part]
         above += [line for number in numbers for line in units.context(number)]
         texts = {"", *(unit.text for unit in own)}
         return Passage(source, " > ".join(line for line in dict.fromkeys(above) if line not in texts), own)

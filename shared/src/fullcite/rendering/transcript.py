@@ -13,7 +13,7 @@ _MAY_DECLINE = ("I can", "I could", "I do", "I'm sorry", "I am sorry", "I'm unab
 
 
 class Transcript:
-    """With `drop`, failed claims are left out, so each sentence is held until it has passed."""
+    """With `drop`, barred claims are left out, so each sentence is held until it has passed."""
 
     def __init__(self, sources: Sequence[Source], *, drop: bool, claims_shown: int = 0) -> None:
         self._sources = {source.id: source for source in sources}
@@ -43,6 +43,11 @@ class Transcript:
     @property
     def failed(self) -> list[Claim]:
         return [claim for claim in (*self.claims, *self.dropped) if claim.status.failed]
+
+    @property
+    def refuted(self) -> list[Claim]:
+        """The failures that the verifier is sure of."""
+        return [claim for claim in self.failed if not claim.doubt]
 
     @property
     def passed(self) -> list[Claim]:
@@ -105,7 +110,7 @@ class Transcript:
             # The next claim takes the dropped one's place in its line, list or table.
             line_break = max(self._owed[0], line_break, key=len)
             bullet = bullet if starts_line else self._owed[1]
-        if claim.status.failed:
+        if claim.barred:
             self._owed = line_break, bullet
             repair = Repair(action="dropped", detail="Left out of the answer.")
             self.dropped.append(claim.model_copy(update={"repairs": [*claim.repairs, repair]}))
@@ -116,4 +121,5 @@ class Transcript:
         self._keep(claim.text)
         self._claims_before += 1
         self._keep(ending)
-        return claim.model_copy(update={"start": start, "end": start + len(claim.text)})
+        faults = [fault.moved(start - claim.start) for fault in claim.faults]
+        return claim.model_copy(update={"start": start, "end": start + len(claim.text), "faults": faults})

@@ -71,6 +71,9 @@ class Citation(_Record):
             altered=altered,
         )
 
+    def overlaps(self, other: "Citation") -> bool:
+        return self.doc_id == other.doc_id and self.start < other.end and other.start < self.end
+
 
 class Alignment(_Record):
     """Where a quote stands in the sources."""

@@ -16,7 +16,7 @@ class ModelError(FullCiteError):
 
 
 class UnsupportedClaimError(FullCiteError):
-    """With `on_unsupported="raise"`: a claim is unsupported or contradicted."""
+    """With `on_unsupported="raise"`: a claim is unsupported or contradicted, or its check failed."""
 
     def __init__(self, answer: CitedAnswer) -> None:
         super().__init__(answer)
@@ -25,4 +25,8 @@ class UnsupportedClaimError(FullCiteError):
 
     def __str__(self) -> str:
         failed = [claim.text for claim in self.answer.claims if claim.status.failed]
-        return f'The sources do not support {failed}. Use on_unsupported="mark" or "drop" to get an answer.'
+        unchecked = [claim.text for claim in self.answer.claims if claim.doubt == "unchecked"]
+        cause = (
+            f"The sources do not support {failed}" if failed else f"The verifier could not check {unchecked}"
+        )
+        return f'{cause}. Use on_unsupported="mark" or "drop" to get an answer.'

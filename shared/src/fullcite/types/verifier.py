@@ -75,6 +75,10 @@ class Verdict:
     """With offsets into `Check.claim`. A flag without any blames the words that the evidence lacks."""
     sure: bool = True
     """False marks doubt: `unverified` then counts as checked, and a failure causes no retry or refusal."""
+    by: str | None = None
+    """The model that judged, if the verifier has several."""
+    error: Exception | None = None
+    """Why this check could not be made, for the log."""
 
 
 @runtime_checkable

@@ -1,6 +1,5 @@
-"""Takes claims as written to checked claims: finds their evidence, has it judged, and looks for better."""
+"""Takes claims as written to checked claims: shows a verifier their evidence, and applies its verdicts."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,19 +7,17 @@ from fullcite.grounding.grounder import Grounder
 from fullcite.parsing.markers import Marker
 from fullcite.parsing.parser import Draft
 from fullcite.text.scanner import Segment
-from fullcite.types.answer import Citation, Claim, Repair, Status
+from fullcite.text.speech import DECLINE
+from fullcite.types.answer import Citation, Claim, Doubt, Repair, Status
 from fullcite.types.source import Source
 from fullcite.types.verifier import Check, Evidence, Verdict
+from fullcite.verification.faults import faults_at, unmatched
+from fullcite.verification.statement import context_of
 
 Judge = Callable[[Sequence[Check]], Sequence[Verdict]]
 
 _CONTEXT_CLAIMS = 3
 _RIVALS = 3
-_DERIVED = re.compile(
-    r"(?i)[*_]*(?:(?:that|this|which)(?:'s| is| means| equals| makes| comes| works out| amounts| adds)"
-    r"|so|thus|therefore|hence|in other words|in total"
-    r"|das (?:sind|heißt|entspricht)|also sind)\b|也就是|即|因此|所以"
-)
 _WORST_FIRST = (Status.UNSUPPORTED, Status.CONTRADICTED, Status.UNVERIFIED, Status.PARTIAL, Status.SUPPORTED)
 
 
@@ -29,13 +26,11 @@ class Case:
     """A claim with one choice of evidence."""
 
     segment: Segment
+    preceding: tuple[str, ...] = ()
     citations: tuple[Citation, ...] = ()
     repairs: tuple[Repair, ...] = ()
-    preceding: tuple[str, ...] = ()
-    inherited: tuple[Citation, ...] = ()
-    """The evidence of the claim that this one is derived from."""
-    searched: bool = False
-    """All the sources have been searched for this evidence, so there is none better."""
+    named: frozenset[str] = frozenset()
+    """The sources that the writer pointed at."""
     guessed: bool = False
     """The evidence shares so little with the claim that only a verdict of `supported` can make it count."""
 
@@ -51,55 +46,56 @@ class Checker:
         *,
         repair: bool,
         semantic: bool,
+        room: int | None,
     ) -> None:
-        """Without `repair`, only the model's exact quotes count. `semantic`: a model will judge."""
+        """
+        Args:
+            repair: Without it, only the model's exact quotes count.
+            semantic: A check was asked for.
+            room: How many bytes of the sources the verifier reads. None if it must be handed its evidence.
+        """
         self._grounder = grounder
         self._sources = {source.id: source for source in sources}
         self._question = question
         self._repair = repair
         self._semantic = semantic
-        self._last: Case | None = None
+        self._room = room if repair else None
+        self._reads = room is not None
+        self._preceding: tuple[str, ...] = ()
 
     def check(self, drafts: Sequence[Draft], judge: Judge) -> list[Claim]:
-        """Judge the evidence given, then other evidence only for the claims that need it."""
+        """A verifier that does not read the sources gets a second try, with the best evidence in all of them."""
         cases = [self._ground(draft) for draft in drafts]
         verdicts = self._verdicts(cases, judge)
-        others = [self._alternative(case) if _wants_more(verdicts[case]) else None for case in cases]
+        others = [self._alternative(case) if verdicts[case].status.flagged else None for case in cases]
         verdicts |= self._verdicts([other for other in others if other], judge)
-        return [self._better(case, other, verdicts) for case, other in zip(cases, others, strict=True)]
+        chosen = [_better(case, other, verdicts) for case, other in zip(cases, others, strict=True)]
+        return [self._claim(case, verdicts[case]) for case in chosen]
 
     def plan(self, drafts: Sequence[Draft]) -> tuple[list[Check], Callable[[Sequence[Verdict]], list[Claim]]]:
-        """For a judge that is asked once: every check that may be needed, and what takes its verdicts."""
+        """For a judge that is called elsewhere: the checks, and what takes their verdicts."""
         cases = [self._ground(draft) for draft in drafts]
-        others = [self._alternative(case) for case in cases]
-        everything = [*cases, *filter(None, others)]
 
         def settle(given: Sequence[Verdict]) -> list[Claim]:
-            verdicts = self._verdicts(everything, lambda _: given)
-            return [self._better(case, other, verdicts) for case, other in zip(cases, others, strict=True)]
+            verdicts = self._verdicts(cases, lambda _: given)
+            return [self._claim(case, verdicts[case]) for case in cases]
 
-        return [self._as_check(case) for case in everything if case.citations], settle
+        return [self._as_check(case) for case in cases if self._is_asked(case)], settle
 
     def _ground(self, draft: Draft) -> Case:
-        segment, last = draft.segment, self._last
+        segment = draft.segment
+        # A source may itself say "I can't help with refunds".
+        if segment.kind == "decline" and any(segment.text in one.text for one in self._sources.values()):
+            segment = replace(segment, kind="statement")
+        named = frozenset(marker.doc_id for marker in draft.markers if marker.doc_id)
+        case = Case(segment, self._preceding, named=named)
         if not segment.factual:
-            return Case(segment, searched=True)
-        case = Case(
-            segment,
-            preceding=(*last.preceding, last.segment.text)[-_CONTEXT_CLAIMS:] if last else (),
-            inherited=last.citations if last and _DERIVED.match(segment.text) else (),
-        )
-        citations: list[Citation] = []
-        repairs: list[Repair] = []
-        for marker in dict.fromkeys(draft.markers):
-            found, repair = self._follow(marker, segment.text)
-            citations += found
-            repairs += [repair] if repair else []
-        case = replace(case, citations=_distinct(citations), repairs=tuple(repairs))
-        if not citations and self._repair:
-            case = self._attribute(case, prefer={marker.doc_id for marker in draft.markers if marker.doc_id})
-        self._last = case
-        return case
+            return case
+        self._preceding = (*self._preceding, segment.text)[-_CONTEXT_CLAIMS:]
+        followed = [self._follow(marker, segment.text) for marker in dict.fromkeys(draft.markers)]
+        citations = _distinct([citation for found, _ in followed for citation in found])
+        case = replace(case, citations=citations, repairs=tuple(repair for _, repair in followed if repair))
+        return self._attribute(case, named) if not citations and self._repair else case
 
     def _follow(self, marker: Marker, claim: str) -> tuple[list[Citation], Repair | None]:
         """The source words that a marker quotes or points at."""
@@ -126,109 +122,146 @@ class Checker:
             return alignment.citations, Repair(action="aligned", detail=f"The model quoted {marker.quote!r}.")
         return alignment.citations, None
 
-    def _attribute(self, case: Case, prefer: set[str]) -> Case:
-        segment = case.segment
+    def _attribute(self, case: Case, prefer: frozenset[str]) -> Case:
         found = self._grounder.attribute(
-            segment.text,
+            case.segment.text,
             question=self._question,
             preceding=case.preceding,
-            lead_in=segment.lead_in,
+            lead_in=case.segment.lead_in,
             prefer=prefer,
             strict=not self._semantic,
         )
-        citations = _distinct([*found, *case.inherited])
-        doc_ids = list(dict.fromkeys(citation.doc_id for citation in citations))
-        repairs = case.repairs
-        if prefer and citations and prefer.isdisjoint(doc_ids):
-            repairs += (_moved(sorted(prefer), doc_ids),)
-        elif citations and not prefer:
-            repairs += (Repair(action="attributed", detail=f"Evidence was found in {doc_ids}."),)
-        return replace(case, citations=citations, repairs=repairs, searched=not prefer)
+        return replace(case, citations=tuple(found))
 
     def _alternative(self, case: Case) -> Case | None:
         """The best evidence in all the sources, if that is anything new."""
-        if not self._repair or not case.segment.factual:
+        if self._reads or not self._repair:
             return None
-        other = case if case.searched else self._attribute(case, prefer=set())
-        if not other.citations and self._semantic:
-            other = self._guess(case)
+        other = self._attribute(case, frozenset())
+        # A paraphrase may share one word with its evidence: too few to cite it on, but a judge can tell.
+        if (
+            not other.citations
+            and self._semantic
+            and any(shares := self._grounder.relevance(case.segment.text))
+        ):
+            doc_id, start, end = self._grounder.sentences[shares.index(max(shares))]
+            guess = Citation.of(self._sources[doc_id], start, end, "attributed", max(shares))
+            other = replace(case, citations=(guess,), guessed=True)
         return other if other.citations and _spans(other.citations) != _spans(case.citations) else None
 
-    def _guess(self, case: Case) -> Case:
-        """A paraphrase may share one word with its evidence: too few to cite it on, but a judge can tell."""
-        shares = self._grounder.relevance(case.segment.text)
-        if not any(shares):
-            return replace(case, citations=())
-        doc_id, start, end = self._grounder.sentences[shares.index(max(shares))]
-        citation = Citation.of(self._sources[doc_id], start, end, "attributed", max(shares))
-        repair = Repair(action="attributed", detail=f"Evidence was found in {[doc_id]}.")
-        return replace(case, citations=(citation,), repairs=(*case.repairs, repair), guessed=True)
+    def _is_asked(self, case: Case) -> bool:
+        """A reader decides for itself whether a heading, a question or a pleasantry claims anything."""
+        segment = case.segment
+        is_prose = segment.kind not in ("code", "reasoning") and any(map(str.isalnum, segment.text))
+        is_header = segment.kind == "lead_in" and "|" in segment.text
+        reads_it = self._room is not None and is_prose and not is_header and segment.text != DECLINE
+        return bool(case.citations) or reads_it
 
     def _verdicts(self, cases: Sequence[Case], judge: Judge) -> dict[Case, Verdict]:
-        cited = [case for case in cases if case.citations]
-        given = iter(judge([self._as_check(case) for case in cited]) if cited else ())
+        asked = list(filter(self._is_asked, cases))
+        given = dict(
+            zip(asked, judge([self._as_check(case) for case in asked]) if asked else (), strict=True)
+        )
         no_evidence = Verdict(Status.UNSUPPORTED, 0.0 if self._semantic else None)
         return {
-            case: next(given)
-            if case.citations
-            else no_evidence
-            if case.segment.factual
-            else Verdict(Status.NOT_NEEDED)
+            case: given.get(case) or (no_evidence if case.segment.factual else Verdict(Status.NOT_NEEDED))
             for case in cases
         }
 
     def _as_check(self, case: Case) -> Check:
-        claim, cited = case.segment.text, {citation.doc_id for citation in case.citations}
+        segment, cited = case.segment, {citation.doc_id for citation in case.citations}
         rivals: list[Citation] = []
-        if self._semantic and len(self._sources) > len(cited):
-            ranked = self._grounder.rank(claim, question=self._question, preceding=case.preceding)
+        if self._semantic and not self._reads and len(self._sources) > len(cited):
+            ranked = self._grounder.rank(segment.text, question=self._question, preceding=case.preceding)
             rivals = [rival for rival in ranked if rival.doc_id not in cited][:_RIVALS]
-        return Check(
-            claim,
+        check = Check(
+            segment.text,
             [Evidence(citation, self._sources[citation.doc_id]) for citation in case.citations],
             self._question,
-            case.segment.lead_in,
+            segment.lead_in,
             case.preceding,
             [Evidence(rival, self._sources[rival.doc_id]) for rival in rivals],
             extendable=self._repair,
+            heading=segment.heading,
+            factual=segment.factual,
         )
+        viewer = self._grounder.viewer
+        if self._room is None:
+            return replace(check, passages=viewer.only(case.citations))
+        context = f"{context_of(check)} {self._question or ''}"
+        return replace(check, passages=viewer.view(case.citations, segment.text, context, self._room))
 
-    def _better(self, case: Case, other: Case | None, verdicts: dict[Case, Verdict]) -> Claim:
-        verdict = verdicts[case]
-        conflicts = verdict.conflicts
-        if other and _wants_more(verdict):
-            second = verdicts[other]
-            # A judge that gave no verdict on the new evidence has not lifted its first one.
-            is_silent = self._semantic and second.status == Status.UNVERIFIED
-            if other.guessed and second.status != Status.SUPPORTED:
-                verdict = verdict if case.citations else replace(verdict, score=second.score or 0.0)
-            elif not is_silent and _WORST_FIRST.index(second.status) > _WORST_FIRST.index(verdict.status):
-                case, verdict, conflicts = other, second, [*conflicts, *second.conflicts]
-        citations = [c for c in case.citations if c not in verdict.irrelevant and c not in verdict.conflicts]
-        repairs = list(case.repairs)
-        if verdict.status.failed or verdict.status == Status.NOT_NEEDED:
-            citations = []
-        elif not (citations or verdict.added):
-            citations = list(case.citations)
-        if left_out := [c.snippet for c in case.citations if c not in citations]:
-            repairs.append(Repair(action="removed", detail=f"Not support for the claim: {left_out}."))
-        if verdict.added and not verdict.status.failed:
-            citations = list(_distinct([*citations, *verdict.added]))
-            repairs.append(Repair(action="attributed", detail="The verifier needed more of the source."))
+    def _claim(self, case: Case, verdict: Verdict) -> Claim:
+        segment, status = case.segment, verdict.status
+        doubt: Doubt | None = None if verdict.sure else "unsure"
+        if status is Status.UNVERIFIED and verdict.sure and self._semantic:
+            status, doubt = (status, "unchecked") if segment.factual else (Status.NOT_NEEDED, None)
+        citations = [] if status.failed or status is Status.NOT_NEEDED else self._citations(case, verdict)
+        conflicts = [c for c in _distinct(verdict.conflicts) if not any(c.overlaps(own) for own in citations)]
+        faults = list(verdict.faults) * status.flagged
+        if status.flagged and not faults:
+            evidence = " ".join(citation.snippet for citation in (*case.citations, *conflicts))
+            nearest = conflicts[0].snippet if conflicts else ""
+            faults = faults_at(segment.text, unmatched(segment.text, evidence), status, nearest)
         return Claim(
-            text=case.segment.text,
-            start=case.segment.start,
-            end=case.segment.end,
-            status=verdict.status,
+            text=segment.text,
+            start=segment.start,
+            end=segment.end,
+            status=status,
             score=verdict.score,
             citations=citations,
-            conflicts=[c for c in _distinct(conflicts) if not _spans([c]) & _spans(citations)],
-            repairs=repairs,
+            conflicts=conflicts * (status is not Status.NOT_NEEDED),
+            faults=[fault.moved(segment.start) for fault in faults],
+            doubt=doubt,
+            repairs=[*case.repairs, *_repairs(case, citations)],
         )
 
+    def _citations(self, case: Case, verdict: Verdict) -> list[Citation]:
+        against = verdict.conflicts
+        kept = [
+            c
+            for c in case.citations
+            if c not in verdict.irrelevant and not any(c.overlaps(o) for o in against)
+        ]
+        if not self._reads:
+            return list(_distinct([*kept, *verdict.added]) or case.citations)
+        if verdict.score is None or not self._repair:
+            return kept
+        # The units that a reader relied on are the citations. The writer's own quote of one stands for it.
+        quoted = [
+            c for c in kept if c.method != "attributed" and any(c.overlaps(unit) for unit in verdict.added)
+        ]
+        others = [unit for unit in verdict.added if not any(c.overlaps(unit) for c in quoted)]
+        segment = case.segment
+        found = self._grounder.trim(
+            others, segment.text, question=self._question, preceding=case.preceding, lead_in=segment.lead_in
+        )
+        return list(_distinct([*quoted, *found]))
 
-def _wants_more(verdict: Verdict) -> bool:
-    return verdict.status.failed or verdict.status == Status.PARTIAL
+
+def _better(case: Case, other: Case | None, verdicts: dict[Case, Verdict]) -> Case:
+    if not other:
+        return case
+    first, second = verdicts[case], verdicts[other]
+    # A judge that gave no verdict on the new evidence has not lifted its first one.
+    is_silent = first.score is not None and second.status is Status.UNVERIFIED and second.sure
+    if is_silent or (other.guessed and second.status is not Status.SUPPORTED):
+        return case
+    rank = _WORST_FIRST.index
+    return other if second.status in _WORST_FIRST and rank(second.status) > rank(first.status) else case
+
+
+def _repairs(case: Case, citations: Sequence[Citation]) -> list[Repair]:
+    """How the citations differ from what the writer gave."""
+    repairs = []
+    if lost := [c.snippet for c in case.citations if c.method != "attributed" and c not in citations]:
+        repairs.append(Repair(action="removed", detail=f"Not support for the claim: {lost}."))
+    found = list(dict.fromkeys(c.doc_id for c in citations if c.method == "attributed"))
+    if found and case.named and case.named.isdisjoint(c.doc_id for c in citations):
+        repairs.append(_moved(sorted(case.named), found))
+    elif found and (lost or not case.named or any(c.method != "attributed" for c in citations)):
+        repairs.append(Repair(action="attributed", detail=f"Evidence was found in {found}."))
+    return repairs
 
 
 def _moved(named: Sequence[str], found: Sequence[str]) -> Repair:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from fullcite.hub import load
+from fullcite.hub import as_text, load
 from fullcite.types.errors import ModelError
 
 # Batches stay small enough for any device, however much evidence a claim has.
@@ -29,16 +29,11 @@ class EntailmentModel:
     def __init__(self, name: str) -> None:
         self.name = name
         self._model, self._tokenizer, self._lock = load(name, "AutoModelForSequenceClassification")
-        from fullcite.verification.deberta import Deberta, is_deberta_v3
-
         config = self._model.config
         self._entailed, self._opposed = read_labels(name, config.id2label)
         self._window: int = min(self._tokenizer.model_max_length, _WINDOW)
         with self._lock:
             self.english_only = is_english_only(self._tokenizer)
-        self._special_tokens: list[str] = self._tokenizer.all_special_tokens
-        on_cpu = self._model.device.type == "cpu"
-        self._deberta = Deberta(self._model) if on_cpu and is_deberta_v3(config) else None
 
     def fits(self, premise: str, hypothesis: str) -> bool:
         with self._lock:
@@ -59,21 +54,15 @@ class EntailmentModel:
         ]
 
     def _logits(self, pairs: Sequence[tuple[str, str]]) -> Any:
-        if self._deberta:
-            return self._deberta.logits(self._encode(pairs)["input_ids"])
         return self._model(
             **self._encode(pairs, padding=True, return_tensors="pt").to(self._model.device)
         ).logits
 
     def _encode(self, pairs: Sequence[tuple[str, str]], **options: Any) -> Any:
-        premises, hypotheses = ([self._as_text(text) for text in side] for side in zip(*pairs, strict=True))
+        premises, hypotheses = (
+            [as_text(self._tokenizer, text) for text in side] for side in zip(*pairs, strict=True)
+        )
         return self._tokenizer(premises, hypotheses, verbose=False, **options)
-
-    def _as_text(self, text: str) -> str:
-        # A source's "[SEP]" must not end the premise, and DeBERTa ignores `split_special_tokens`.
-        for token in self._special_tokens:
-            text = text.replace(token, f"{token[0]} {token[1:]}")
-        return text.encode(errors="replace").decode()  # Lone surrogates cannot be passed to Rust.
 
 
 @lru_cache(maxsize=4)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import regex
 
-from fullcite.text.lexicon import MONTHS, NUMBER_WORDS, SCALES, UNITS, WEEKDAYS
+from fullcite.text.lexicon import UNITS
 from fullcite.text.terms import read_terms
-from fullcite.text.words import compiled, words
+from fullcite.text.words import compiled
 
 # Not a figure to be matched: "about 2 million", "over 100", "the first", "one of".
 _HEDGES = frozenset(
@@ -18,8 +18,6 @@ _HEDGES = frozenset(
     exceeding exceeds""".split()  # noqa: SIM905
 )
 _NOT_FIGURES = frozenset(("one", "first", "second", "third", "一"))
-_FIGURE_WORDS = frozenset((*NUMBER_WORDS, *SCALES, *MONTHS, *WEEKDAYS)) - _NOT_FIGURES
-_NUMERAL = re.compile(r"-?\d(?:[\d.,/:-]*\d)?(?: ?(?:[mb]illion|thousand|hundred|bn))?")
 _CURRENCY = r"[€$£]|\b(?:eur|euros?|usd|dollars?|gbp)\b"
 _AMOUNT = r"\d(?:[\d,.]*\d)?(?![\d,.]*(?:\d| ?(?:[mb]illion|thousand|[kmb]n?)\b))"
 _TIME_OR_PRICE = (
@@ -47,25 +45,18 @@ class Figure(NamedTuple):
     written: str
 
 
-def copies_figures(claim: str, evidence: str) -> bool:
-    """A quick test: the evidence writes each of the claim's figures the same way."""
-    if not claim.isascii() and compiled(r"[[\p{N}\p{Han}−]--[0-9]]").search(claim):
-        return False
-    spelled = _FIGURE_WORDS.intersection(words(claim))
-    if spelled and not spelled.issubset(words(evidence)):
-        return False
-    numerals = set(_NUMERAL.findall(claim))
-    return not numerals or numerals.issubset(_NUMERAL.findall(evidence))
-
-
 def respell(claim: str, evidence: str) -> str:
-    """Write times and prices as the evidence does. Models take "3 pm" and "15:00" for a contradiction."""
-    if not _NUMERAL.search(claim) or all(
-        found[0] in evidence for found in compiled(_TIME_OR_PRICE).finditer(claim)
-    ):
+    """Write times and prices as the evidence does. "3 pm" is no other figure than "15:00"."""
+    if all(found[0] in evidence for found in compiled(_TIME_OR_PRICE).finditer(claim)):
         return claim
     spellings = {_meaning(found): found[0] for found in compiled(_TIME_OR_PRICE).finditer(evidence)}
-    return compiled(_TIME_OR_PRICE).sub(lambda found: spellings.get(_meaning(found), found[0]), claim)
+    has_24_hours = compiled(r"\b(?:1[3-9]|2[0-3]):\d\d\b").search(evidence)
+
+    def spelled(found: regex.Match[str]) -> str:
+        own = "{}:{}".format(*_meaning(found)) if found["half"] and has_24_hours else found[0]
+        return spellings.get(_meaning(found), own)
+
+    return compiled(_TIME_OR_PRICE).sub(spelled, claim)
 
 
 def _meaning(found: regex.Match[str]) -> tuple[object, ...]:

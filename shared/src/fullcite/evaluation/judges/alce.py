@@ -18,8 +18,11 @@ from fullcite.types.errors import InputError, ModelError
 from fullcite.types.source import Source
 from fullcite.types.verifier import Check, Evidence, Verifier
 from fullcite.verification.entailment import entailment_model
-from fullcite.verification.nli import ENGLISH_MODEL, MULTILINGUAL_MODEL, NliVerifier
+from fullcite.verification.local.models import MULTILINGUAL
+from fullcite.verification.local.verifier import LocalVerifier
+from fullcite.verification.nli import NliVerifier
 
+ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MOST_CITATIONS = 3
 """ALCE reads a sentence's first three citations."""
 
@@ -33,8 +36,8 @@ _METRICS = {
 class Alce:
     """
     Args:
-        verifier: An NLI model's hub name or folder, or a `Verifier`. Of an `NliVerifier` only the bare model
-            is used, without FullCite's rules and calibration.
+        verifier: An NLI model's hub name or folder, or a `Verifier`. ALCE is defined on a bare NLI model, so
+            the default one stands in for FullCite's own checker, and no guards apply.
         read: "sources" reads each cited source whole, as ALCE does. "quotes" reads only the cited words.
     """
 
@@ -46,6 +49,8 @@ class Alce:
     def __post_init__(self) -> None:
         if self.read not in ("sources", "quotes"):
             raise InputError(f'`read` must be "sources" or "quotes", not {self.read!r}.')
+        if isinstance(self.verifier, LocalVerifier):
+            object.__setattr__(self, "verifier", ENGLISH_MODEL)
 
     @property
     def name(self) -> str:
@@ -103,7 +108,9 @@ class Alce:
         if isinstance(self.verifier, str | NliVerifier):
             return _model_entails(name_of(self.verifier), passages, statement.text)
         evidence = [Evidence(Citation.of(one, 0, len(one.text), "pointer"), one) for one in passages]
-        [verdict] = self.verifier.verify([Check(statement.text, evidence, lead_in=statement.lead_in)])
+        view = Grounder(passages).viewer.view((), statement.text, statement.lead_in)
+        check = Check(statement.text, evidence, lead_in=statement.lead_in, passages=view)
+        [verdict] = self.verifier.verify([check])
         return checked(verdict).status == Status.SUPPORTED
 
 
@@ -121,7 +128,7 @@ def _first(cited: Sequence[Source | None]) -> list[Source]:
 
 def _model_entails(name: str, passages: Sequence[Source], sentence: str) -> bool:
     foreign = not all(is_english(text[:1000]) for text in (sentence, *(one.text for one in passages)))
-    model = entailment_model(MULTILINGUAL_MODEL if foreign and name == ENGLISH_MODEL else name)
+    model = entailment_model(MULTILINGUAL.encoder if foreign and name == ENGLISH_MODEL else name)
     premise = "\n".join(_titled(passage, passage.text) for passage in passages)
     if len(premise) > 10_000 or not model.fits(premise, sentence):
         premise = _shortened(passages, sentence, lambda text: model.fits(text, sentence))

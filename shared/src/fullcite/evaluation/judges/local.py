@@ -13,10 +13,10 @@ from fullcite.evaluation.support import Support
 from fullcite.grounding.grounder import Grounder
 from fullcite.hub import warm_up
 from fullcite.text.speech import speech_of
+from fullcite.text.words import content_roots
 from fullcite.types.answer import Citation, Status
 from fullcite.types.source import Source, Span
 from fullcite.types.verifier import Check, Evidence, Verdict, Verifier
-from fullcite.verification.passages import roots_of
 
 _MOST_CITATIONS = 3
 _DOUBTED = 0.6
@@ -85,8 +85,8 @@ class _Inquiry:
 
     def _excuse(self) -> Context | None:
         """The type of a statement that asserts nothing."""
-        text, asked = self._statement.text, roots_of(self._row.question or "")
-        if (opening := _ASKING.match(text)) and roots_of(text[opening.end() :]) <= asked | roots_of(
+        text, asked = self._statement.text, content_roots(self._row.question or "")
+        if (opening := _ASKING.match(text)) and content_roots(text[opening.end() :]) <= asked | content_roots(
             "whether"
         ):
             # "To answer your question, X is Y." is a yes, in the question's own words.
@@ -95,7 +95,7 @@ class _Inquiry:
             return None
         if self._row.refused or speech_of(text) == "decline":
             return Context.RESPONSE
-        own = roots_of(text)
+        own = content_roots(text)
         return Context.QUERY if own and 2 * len(own & asked) > len(own) else Context.MODEL
 
     # Citations that support the statement
@@ -162,8 +162,9 @@ class _Inquiry:
         verdict, check = self._verdict(best), self._check(best)
         if self._quotes and check and verdict.status != Status.SUPPORTED:
             # The attributor cites as little as it can, and the verifier may know what else is needed.
-            [wider] = self._verifier.verify([replace(check, extendable=True)])
-            best += tuple(map(self._reference, wider.added))
+            [wider] = self._verifier.verify([self._support.widened(check)])
+            added = map(self._reference, wider.added)
+            best += tuple(one for one in added if not any(_overlap(one, other) for other in best))
         return best, self._verdict(best).status
 
     def _replace(self, cited: Sequence[Reference], best: Sequence[Reference]) -> list[Edit]:
@@ -183,10 +184,12 @@ class _Inquiry:
         if not earlier:
             return False
         said = Source(id="earlier", text="\n".join(earlier))
-        found = Grounder([said]).attribute(self._statement.text, preceding=earlier)
+        grounder = Grounder([said])
+        found = grounder.attribute(self._statement.text, preceding=earlier)
         evidence = [Evidence(one, said) for one in found or [Citation.of(said, 0, len(said.text), "pointer")]]
+        passages = grounder.viewer.view(found, self._statement.text, "")
         check = Check(
-            self._statement.text, evidence, None, self._statement.lead_in, earlier[-3:], extendable=True
+            self._statement.text, evidence, None, self._statement.lead_in, earlier[-3:], passages=passages
         )
         return self._verifier.verify([check])[0].status == Status.SUPPORTED
 

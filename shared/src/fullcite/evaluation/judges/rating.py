@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from fullcite.text.words import content_roots
 from fullcite.types.answer import Status
 from fullcite.types.verifier import Check, Verdict
-from fullcite.verification.passages import read_passages, roots_of
+from fullcite.verification.guards import lines_of
 
 _BANDS = {Status.SUPPORTED: (4, 5), Status.PARTIAL: (1, 4), Status.UNSUPPORTED: (1, 2)}
 """The rubric's ratings that a verdict allows. Shared words place a statement within them, never beyond."""
@@ -28,14 +29,13 @@ class Rater(NamedTuple):
 
 def _coverage(check: Check, verdict: Verdict) -> float:
     """Words that only echo the question need no evidence."""
-    claimed = roots_of(check.claim)
-    new = claimed - roots_of(check.question or "") or claimed
-    added = roots_of(" ".join(citation.snippet for citation in verdict.added))
+    claimed = content_roots(check.claim)
+    new = claimed - content_roots(check.question or "") or claimed
+    added = content_roots(" ".join(citation.snippet for citation in verdict.added))
     return len(new & (shared_words(check) | added)) / len(new) if new else 1.0
 
 
 def shared_words(check: Check) -> set[str]:
-    """The claim's words that the cited sentences or their sources' titles have."""
-    passages = read_passages(check.evidence)
-    titles = roots_of(" ".join({passage.label for passage in passages}))
-    return roots_of(check.claim) & titles.union(*(passage.roots for passage in passages))
+    """The claim's words that the cited sentences or their contexts have."""
+    cited = [line.roots for line in lines_of(check) if any(line.touches(one) for one, _ in check.evidence)]
+    return content_roots(check.claim) & set().union(*cited)

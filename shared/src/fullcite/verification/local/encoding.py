@@ -46,7 +46,9 @@ class Scene:
             parts = [passage.context, *(unit.text for unit in passage.units)]
             parts = [part + "." * part[-1:].isalnum() + " " * bool(part) for part in parts]
             ends, first = list(accumulate(map(len, parts))), len(self.units)
-            ids, spans, keys = (row[:_LONGEST_PASSAGE] for row in tokenise(tokenizer, "".join(parts).rstrip()))
+            ids, spans, keys = (
+                row[:_LONGEST_PASSAGE] for row in tokenise(tokenizer, "".join(parts).rstrip())
+            )
             self.ids.append(tuple(ids))
             self.units += [(number, place) for place in range(-1, len(passage.units))]
             self._keys += [[] for _ in parts]

@@ -1,7 +1,36 @@
-"""The checker's two encoders, and where their trained weights lie."""
+"""The checker's two models, their thresholds, and what they say of a claim."""
 
 from pathlib import Path
 from typing import NamedTuple
+
+
+class Opinion(NamedTuple):
+    """All probabilities. The first four add up to one."""
+
+    supported: float
+    no_claim: float
+    baseless: float
+    conflict: float
+    faults: list[tuple[int, int, float]]
+    """For each token of the claim: its start, its end, and that it is at fault."""
+    evidence: list[float]
+    """For each unit in view: that the verdict rests on it."""
+
+    @property
+    def faulty(self) -> float:
+        return self.baseless + self.conflict
+
+
+class Thresholds(NamedTuple):
+    """On the probability of a fault. `benchmarks/answers.py --fit` finds them."""
+
+    doubt: float = 0.35
+    """Below it a claim passes."""
+    flag: float = 0.6
+    sure: float = 0.9
+    """From here a failure may cause a retry or a refusal."""
+    word: float = 0.4
+    """A token is blamed if it reaches this share of the likeliest token's probability."""
 
 
 class Model(NamedTuple):
@@ -9,6 +38,7 @@ class Model(NamedTuple):
     encoder: str
     revision: str
     """The weights fit this revision alone."""
+    thresholds: Thresholds = Thresholds()
 
     @property
     def weights(self) -> Path:

@@ -71,7 +71,9 @@ class Network:
         self._layers = model.deberta.encoder.layer
         self._first_adapted = len(self._layers) - _ADAPTED_LAYERS
         self._scale = (3 * model.config.hidden_size / self._heads) ** -0.5
-        self.weights = {name: part.float().to(model.device) for name, part in (weights or self._new()).items()}
+        self.weights = {
+            name: part.float().to(model.device) for name, part in (weights or self._new()).items()
+        }
         with torch.no_grad():
             table = model.deberta.encoder.get_rel_embedding()
             self._middle = len(table) // 2
@@ -148,7 +150,9 @@ class Network:
         parts = tokens.split(lengths), faults.split(lengths), torch.cat(attention).float().split(lengths, 1)
         return [self._decide(*each) for each in zip(queries, *parts, unit_hints, hidden, strict=True)]
 
-    def _decide(self, query: Query, tokens: Any, faults: Any, attention: Any, hints: Any, hidden: Any) -> Logits:
+    def _decide(
+        self, query: Query, tokens: Any, faults: Any, attention: Any, hints: Any, hidden: Any
+    ) -> Logits:
         weights, size = self.weights, self._model.config.hidden_size
         model, own = self._model, query.own.to(tokens.device)
         entailed = model.classifier(model.pooler(tokens[None, :1, :size].to(model.dtype)))[0].float()
@@ -157,7 +161,9 @@ class Network:
         looked = torch.cat([attention[:, own].mean(1), attention[:, own].amax(1)]).T
         features = torch.cat([(looked + 1e-3).log() / 2 + 2, 2 * hints], 1)
         evidence = _dense(gelu(_dense(features, weights["evidence.hidden"])), weights["evidence"])[:, 0]
-        return Logits(_dense(pooled, weights["verdict"]) + weights["votes"] @ votes, faults, evidence + hidden)
+        return Logits(
+            _dense(pooled, weights["verdict"]) + weights["votes"] @ votes, faults, evidence + hidden
+        )
 
     def _embed(self, texts: Sequence[list[int]]) -> tuple[Any, Any, Any]:
         """Texts are packed without padding: their states, relative places, and what keeps them apart."""

@@ -4,7 +4,7 @@ import pytest
 
 from fullcite import cite, verify
 from fullcite.verification.figures import respell
-from fullcite.verification.rules import RuleVerifier
+from fullcite.verification.guards import RuleVerifier
 from tests.verification.evidence import LEAVE, check_of
 
 HOURS = "Core hours are from 10:00 to 15:00."
@@ -110,7 +110,7 @@ def test_of_two_cited_sources_that_disagree_one_is_a_conflict():
     [
         ("From 10 a.m. to 3pm.", HOURS, "From 10:00 to 15:00."),
         ("Until 00:30.", "Open until 12:30 am.", "Until 12:30 am."),
-        ("Until 3 am.", HOURS, "Until 3 am."),
+        ("Until 3 am.", HOURS, "Until 3:00."),
         ("It is 1200 euros.", "EUR 1,200 a year", "It is EUR 1,200."),
         ("It is $150.", "150 EUR", "It is $150."),
         ("It is $5 million.", "5 USD", "It is $5 million."),
