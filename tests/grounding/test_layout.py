@@ -59,9 +59,9 @@ def test_a_row_is_found_among_thousands_that_share_its_header_and_words():
     assert evidence("Store 2718 is in the open state, at a guess.", table) == ["name,state,size", rows[2718]]
 
 
-def test_a_json_record_is_cited_alone():
+def test_json_is_cited_by_the_fields_of_one_record():
     text = '[{"name": "Al", "phone": "555-9999"}, {"name": "Bo", "phone": "555-1234"}]'
-    assert evidence("Bo's phone is 555-1234.", text) == ['{"name": "Bo", "phone": "555-1234"}']
+    assert evidence("Bo's phone is 555-1234.", text) == ['"name": "Bo"', '"phone": "555-1234"']
 
 
 @pytest.mark.parametrize(

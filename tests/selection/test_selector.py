@@ -55,6 +55,37 @@ def test_a_broad_request_passes_the_gate_by_its_topic(question, refusal):
     assert Selector(gate=True).select(sources, question, relevance=lambda *_: [0.0]).refusal == refusal
 
 
+@pytest.mark.parametrize(
+    ("question", "passing", "reads"),
+    [
+        ("Who pays for glasses?", ["2", "1"], 2),
+        ("Who pays for the gym?", [], 1),
+        ("Any alarm?", ["1", "2"], 1),
+    ],
+)
+def test_the_gate_reads_single_sentences_before_it_refuses(question, passing, reads):
+    calls = []
+
+    def relevance(question, texts):
+        calls.append(texts)
+        return [text.count(question.split()[-1][:-1]) / max(text.count("."), 1) for text in texts]
+
+    filler = "The alarm is tested weekly. " * 30
+    sources = [filler, f"{filler}The company gives 120 EUR towards glasses. {filler}"]
+    assert citable(Selector(gate=True).select(sources, question, relevance=relevance)) == passing
+    assert len(calls) == reads
+
+
+def test_the_gate_reads_few_sentences_and_gives_them_their_headings():
+    def relevance(_, texts):
+        assert len(texts) <= 16
+        return [float(text == "Safety\nScreens\nStaff get glasses.") for text in texts]
+
+    text = f"{'Staff like it. ' * 500}\n# Screens\nStaff get glasses."
+    sources = [{"title": "Safety", "text": text}]
+    assert not Selector(gate=True).select(sources, "Do staff get glasses?", relevance=relevance).refusal
+
+
 def test_the_gate_judges_the_best_source_and_keeps_the_rest():
     def relevance(question, texts):
         assert (question, texts) == ("Leave?", ["Hotels.", "Leave\n25 days."])

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from fullcite.text.scanner import Scanner
 from fullcite.text.sentences import LONGEST, split_sentences
 
 WRAPPED = "Claims for travel that were not approved\nin advance go to the regional director Anna\nMeyer."
@@ -41,6 +42,25 @@ def sentences(text):
 )
 def test_sentences(text, expected):
     assert sentences(text) == expected
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Roe et al. (2019) found it.", "Doe et al. [3] agree."],
+        ["It is modern art.", "(See above.)"],
+        ["See Roe v. Wade (9th Cir. 1999).", "So says Doe (Tex. Crim. App. 2004)."],
+        ["See 550 F. Supp. 2d 123.", "Under Fed. R. Civ. P. 12 it fails.", "Cal. Civ. Code § 1714 applies."],
+        ["See J. Biol. Chem. 270, 123.", "(Ask Anna.", "She knows.)"],
+        ["Ask Dr. Lee.", "25 came in May.", "Dr. Roe left Rome.", "12 stayed."],
+        ["هذا جيد جدًا.", "قال د. محمد شكراً.", "نعم."],
+        ["They don't.", "Staff use John’s.", "Ask him."],
+    ],
+)
+def test_answers_and_sources_end_their_sentences_alike(expected):
+    text, scanner = " ".join(expected), Scanner()
+    assert sentences(text) == expected
+    assert [one.text for piece in text for one in scanner.feed(piece)] + [scanner.close()[0].text] == expected
 
 
 @pytest.mark.parametrize("unit", ["word ", "a", "字", "e\u0301\u0302", "a b. ", "年假。", '"(', "a\n"])

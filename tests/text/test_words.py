@@ -3,14 +3,13 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fullcite.evaluation.stemming import stem
 from fullcite.text.words import (
     blank_markup,
     content_words,
     fold,
     root,
-    spaced_all,
     squeeze,
-    stem,
     word_spans,
     words,
 )
@@ -33,11 +32,6 @@ def test_squeezing_piece_by_piece_gives_the_whole(left, right):
 @given(st.text("aéñ한국が ö"))
 def test_composed_and_decomposed_text_are_the_same_words(text):
     assert words(unicodedata.normalize("NFD", text)) == words(text)
-
-
-@given(st.lists(st.lists(st.sampled_from([*"aB1,é字—\n\0 ", "000", "-\n", "](x", ")", "<b>"])).map("".join)))
-def test_many_texts_at_once_give_the_words_of_each(texts):
-    assert [text.split() for text in spaced_all(texts)] == [words(text) for text in texts]
 
 
 def test_words_see_through_layout():

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from rapidfuzz.distance import Indel
 
-from fullcite.text.words import stem, words
+from fullcite.evaluation.stemming import stem
+from fullcite.text.words import words
 from fullcite.types.source import Span
 
 Overlap = Literal["rouge_l", "token_f1", "chrf", "characters"]

@@ -4,8 +4,8 @@ import re
 
 from fullcite.grounding.clauses import DENIALS, GOVERNING
 from fullcite.grounding.index import Index
-from fullcite.text.layout import Lead
 from fullcite.grounding.query import Query
+from fullcite.text.layout import Lead
 from fullcite.text.lexicon import CONDITIONS, EXCLUSIONS, REPLIES
 from fullcite.types.answer import Citation
 

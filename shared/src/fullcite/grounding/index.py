@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from fullcite.grounding.keys import search_keys, spellings
+from fullcite.grounding.keys import find_key, search_keys
 from fullcite.text.language import is_english
 from fullcite.text.layout import Lead
 from fullcite.text.units import Units
@@ -95,19 +95,10 @@ class Index:
         """The sentences that have a key. A scan is far cheaper than indexing words that nobody asks for."""
         found = self._postings.get(key)
         if found is None:
-            found, ends, find = [], self._ends, self._joined.find
-            forms = spellings(key)
-            for start, ending in forms:
-                at = find(start)
-                while at >= 0:
-                    if ending and not ending.match(self._joined, at + len(start)):
-                        at = find(start, at + 1)
-                    else:
-                        found.append(bisect_right(ends, at))
-                        at = find(start, ends[found[-1]])
             if len(self._postings) > _MOST_REMEMBERED:
                 self._postings.clear()
-            found = self._postings[key] = sorted(set(found)) if len(forms) > 1 else found
+            numbers = {bisect_right(self._ends, at) for at in find_key(self._joined, key)}
+            found = self._postings[key] = sorted(numbers)
         return found
 
     def frequencies(self, key: str) -> list[tuple[int, float]]:

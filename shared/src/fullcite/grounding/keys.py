@@ -1,6 +1,7 @@
 """Search keys: for a word, what a `spaced` text contains if it has a form of that word."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from fullcite.text.language import is_english
@@ -76,7 +77,7 @@ def is_number(key: str) -> bool:
     return key[-1] == " " and key.replace(" ", "").isdigit()
 
 
-def spellings(key: str) -> list[tuple[str, re.Pattern[str] | None]]:
+def _spellings(key: str) -> list[tuple[str, re.Pattern[str] | None]]:
     """Each way to write a key: the text to find, and a pattern for what has to follow it, if anything."""
     if is_number(key):
         found: list[tuple[str, re.Pattern[str] | None]] = [(key[:-1], _AFTER_NUMBER)]
@@ -98,14 +99,18 @@ def _in_words(value: int) -> list[str]:
     return [f" {english} ", "  ".join(han)]
 
 
-def has_key(text: str, key: str) -> bool:
-    """Whether a `spaced` text, with a space at either end, has a key."""
-    if len(key) > 4 and key[-1] != " ":
-        return key in text
-    for start, ending in spellings(key):
+def find_key(text: str, key: str) -> Iterator[int]:
+    """Where a key stands in `spaced` texts, one to a line: once in a line for each way to write it."""
+    for start, ending in _spellings(key):
         at = text.find(start)
         while at >= 0:
             if not ending or ending.match(text, at + len(start)):
-                return True
+                yield at
+                if (at := text.find("\n", at)) < 0:
+                    break
             at = text.find(start, at + 1)
-    return False
+
+
+def has_key(text: str, key: str) -> bool:
+    """Whether a `spaced` text, with a space at either end, has a key."""
+    return key in text if len(key) > 4 and key[-1] != " " else next(find_key(text, key), -1) >= 0

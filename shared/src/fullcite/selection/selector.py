@@ -1,7 +1,7 @@
 """Decides which sources may be cited, in what order, and whether to refuse before generating."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
@@ -9,15 +9,13 @@ from numbers import Real
 from typing import TypedDict, Unpack, get_args
 
 from fullcite.selection.dates import DateOrder, read_date
-from fullcite.selection.gate import DEFAULT_GATE_THRESHOLD, gate_text, is_topic_of
+from fullcite.selection.gate import DEFAULT_GATE_THRESHOLD, Relevance, gate_text, is_topic_of, sentence_scores
 from fullcite.selection.sources import SourceLike, prepare_sources
 from fullcite.selection.versions import USUAL_KEYS, Standing, VersionField, read_version, standings
 from fullcite.text.language import is_english
 from fullcite.types.answer import Omission, RefusalReason
 from fullcite.types.errors import InputError
 from fullcite.types.source import Source
-
-Relevance = Callable[[str, Sequence[str]], Sequence[float]]
 
 NEWEST_WEIGHT = 1.3
 
@@ -142,6 +140,8 @@ class Selector:
         if relevance is None:
             raise InputError("`gate` is set, so select() needs `relevance`, the reranker's scoring function.")
         scores = relevance(question, [gate_text(source) for source in sources])
+        if max(scores) < self.gate_threshold:
+            scores = list(map(max, scores, sentence_scores(question, sources, relevance)))
         return {source.id: score for source, score in zip(sources, scores, strict=True)}
 
 

@@ -11,10 +11,11 @@ _STRING = r'"(?:[^"\\]|\\.)*+"'
 _SCALAR = rf"(?:{_STRING}|[-+.\w]++)"
 _ENTRY = re.compile(
     rf"(?:(?P<key>{_STRING})\s*:\s*)?"
-    rf"(?:(?P<value>{_SCALAR}|\[\s*(?:{_SCALAR}\s*,?\s*){{0,20}}\])|(?P<opens>[\[{{]))|[\]}}]"
+    rf"(?:(?P<value>{_SCALAR}|\[\s*+(?:{_SCALAR}\s*+,?\s*+){{0,20}}\])|(?P<opens>[\[{{]))|[\]}}]"
 )
 _WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|_")
 _CONSTANTS = {"true": "yes", "false": "no", "null": "unknown"}
+_HOURS = re.compile(r"([01]?\d|2[0-4]):([0-5]?\d) ?[-–] ?([01]?\d|2[0-4]):([0-5]?\d)")
 _LONG = 80
 
 
@@ -63,8 +64,19 @@ def _parts(entry: re.Match[str]) -> list[tuple[int, int, str]]:
     if len(value) > _LONG and value[0] == '"' and len(spans := split_sentences(lines)) > 1:
         return [(at + start, at + end, _unescaped(lines[start:end])) for start, end in spans]
     items = re.findall(_SCALAR, value)
-    said = [_unescaped(item[1:-1]).strip() if item[0] == '"' else _CONSTANTS.get(item, item) for item in items]
-    return [(*entry.span(), ", ".join(said) or "none")]
+    said = [
+        _unescaped(item[1:-1]).strip() if item[0] == '"' else _CONSTANTS.get(item, item) for item in items
+    ]
+    return [(*entry.span(), ", ".join(map(_with_clock, said)) or "none")]
+
+
+def _with_clock(value: str) -> str:
+    """Data gives a range of hours as "9:0-17:30", and answers as "9:00 AM to 5:30 PM"."""
+    if not (found := _HOURS.fullmatch(value)):
+        return value
+    times = [(int(found[at]), int(found[at + 1])) for at in (1, 3)]
+    spoken = (f"{(hour - 1) % 12 + 1}:{minute:02} {'AP'[hour // 12 % 2]}M" for hour, minute in times)
+    return "{} to {} ({}:{:02})".format(*spoken, *times[1])
 
 
 def _unescaped(piece: str) -> str:

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from fullcite.text.boundaries import BULLET, LETTERED
 from fullcite.text.tables import Table
 
 Spans = Sequence[tuple[int, int]]
@@ -12,7 +13,7 @@ Spans = Sequence[tuple[int, int]]
 _COLON = re.compile(r"[:：][*_]{0,2}[ \t\r]*+(?=\n)")
 _LINE = re.compile(
     r"(?P<blank>(?:\n[ \t\r]*+(?=\n)){0,2})\n?(?P<indent>[ \t]*+)"
-    r"(?P<bullet>(?:[-*+•▪◦]|\(?(?:\d{1,3}|[a-z])[.)])[ \t])?(?P<words>[^\n]*+)"
+    rf"(?P<bullet>(?:{BULLET}|{LETTERED})[ \t])?(?P<words>[^\n]*+)"
 )
 # A pattern for each mark, as one that starts with a fixed character is found several times faster.
 _QUESTIONS = {

@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, Indel, Postfix, Prefix
+from rapidfuzz.distance import OSA, Indel
 
 from fullcite.text.lexicon import NEGATING_PREFIXES, OPPOSED_PREFIXES
-from fullcite.text.terms import FILLERS, Kind, Term, Tokens, read_terms, tokenise
-from fullcite.text.words import squeeze
+from fullcite.text.terms import Kind, Term, Tokens, read_terms, tokenise
+from fullcite.text.words import root, squeeze
 
 _AMBIGUOUS_DATE = re.compile(r"[-/.]\d\d?[-/.]\d{4}")
-_ENDING = re.compile(r"(?<=..)(?:ing|ed|es|e|s)$")
-_CONTEXT = 6
 _NEAR = 2
 """How many content words may stand between a term and the shared words that fix its place."""
 
@@ -36,9 +34,8 @@ def differences(left: str, right: str) -> list[Difference]:
     """Line up the words of two texts and list what differs, other than spelling, typos and stop words."""
     ours, theirs = tokenise(left), tokenise(right)
     _unswap_letters(ours, theirs)
-    if ours.folded == theirs.folded or _without_fillers(ours) == _without_fillers(theirs):
+    if ours.folded == theirs.folded:
         return []
-    ours, theirs = _without_shared_ends(ours, theirs)
     found = _compare(read_terms(ours), read_terms(theirs))
     if found and _AMBIGUOUS_DATE.search(f"{left} {right}"):
         month_first = _compare(read_terms(ours, day_first=False), read_terms(theirs, day_first=False))
@@ -58,20 +55,6 @@ def negates(text: str) -> bool:
 def numbers(text: str) -> set[str]:
     """The values of a text's numbers and date parts, such as "25", "2024" and "month 03"."""
     return {value for kind, value, _ in read_terms(text) if kind in ("number", "date")}
-
-
-def _without_fillers(tokens: Tokens) -> list[str]:
-    return [
-        word for written, word in zip(*tokens, strict=True) if word not in FILLERS or written[1:].isupper()
-    ]
-
-
-def _without_shared_ends(left: Tokens, right: Tokens) -> tuple[Tokens, Tokens]:
-    """Keep only what differs, and enough around it to read a number or a date that it is part of."""
-    skip = max(Prefix.similarity(left.folded, right.folded) - _CONTEXT, 0)
-    spare = max(Postfix.similarity(left.folded[skip:], right.folded[skip:]) - _CONTEXT, 0)
-    ours, theirs = (Tokens(*(row[skip : len(row) - spare] for row in side)) for side in (left, right))
-    return ours, theirs
 
 
 def _unswap_letters(left: Tokens, right: Tokens) -> None:
@@ -174,7 +157,7 @@ def _is_respelling(left: Term, right: Term) -> bool:
         return False
     kinds = {left[0], right[0]}
     one, other = squeeze(left[2]), squeeze(right[2])
-    if "word" in kinds and _ENDING.sub("", one) == _ENDING.sub("", other):
+    if "word" in kinds and root(one, 2) == root(other, 2):
         return True
     # Two words that are both in the lexicon are two words, however alike.
     if not (kinds & {"word", "name"} and one.isalpha() and other.isalpha()) or OSA.distance(one, other) > 1:

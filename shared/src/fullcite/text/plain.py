@@ -5,7 +5,11 @@ from typing import NamedTuple
 from fullcite.text.tables import cell_spans
 from fullcite.text.words import blank_markup, compiled
 
-_MARKS = r"\*{2,3}|__|`+|(?<![\w*])[*_](?=\w)|(?<=[\p{L}.,:!?])[*_](?![\w*])|!?\[(?=[^\[\]]*\]\()"
+# Stars between two digits are a power.
+_MARKS = (
+    r"(?!(?<=\d)\*\*\d)\*{2,3}|__|`+|(?<![\w*])[*_](?=\w)|(?<=[\p{L}.,:!?])[*_](?![\w*])"
+    r"|!?\[(?=[^\[\]]*\]\()"
+)
 
 
 class Plain(NamedTuple):
@@ -19,13 +23,17 @@ def plain(written: str, header: str = "") -> Plain:
     shown = list(blank_markup(written))
     for mark in compiled(_MARKS).finditer(written):
         shown[mark.start() : mark.end()] = [""] * len(mark[0])
-    cells = cell_spans(written) if header else [(0, len(written))]
+    cells = cell_spans(written, header) if header else [(0, len(written))]
     names = [plain(header[start:end]).text for start, end in cell_spans(header)] if header else []
     text: list[str] = []
     origins: list[int] = []
-    for name, (start, end) in zip(names if len(names) == len(cells) else [""] * len(cells), cells, strict=True):
+    for name, (start, end) in zip(
+        names if len(names) == len(cells) else [""] * len(cells), cells, strict=True
+    ):
         kept = [at for at in range(start, end) if shown[at]]
-        kept = [at for n, at in enumerate(kept) if not shown[at].isspace() or (n and shown[kept[n - 1]].strip())]
+        kept = [
+            at for n, at in enumerate(kept) if not shown[at].isspace() or (n and shown[kept[n - 1]].strip())
+        ]
         if kept := kept[:-1] if kept and shown[kept[-1]].isspace() else kept:
             added = "; " * bool(text) + f"{name}: " * bool(name)
             text += [*added, *(shown[at].strip() or " " for at in kept)]

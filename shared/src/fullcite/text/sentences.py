@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from fullcite.text.boundaries import CLOSERS, STOPS, WIDE_STOPS, ends_sentence
+from fullcite.text.boundaries import BULLET, CLOSERS, LETTERED, NEXT_WORD, STOPS, WIDE_STOPS, ends_sentence
 from fullcite.text.lexicon import STOP_WORDS
 from fullcite.text.tables import Table, find_tables
 from fullcite.text.words import compiled, is_unspaced
@@ -12,8 +12,8 @@ from fullcite.text.words import compiled, is_unspaced
 LONGEST = 700
 """A longer run of text is cut up, as it would be useless as a citation."""
 
-_BLOCK_START = re.compile(r"(?:[-*+•▪◦>]\s|#{1,6}\s|\||```|\(?(?:\d{1,3}|[a-z])[.)]\s)")
-_OPENING = re.compile(r"\s*+(?:(?:[-*+•▪◦>]|#{1,6}|\d{1,3}[.)])\s++(?=\S))?")
+_BLOCK_START = re.compile(rf"(?:{BULLET}|>|#{{1,6}}|{LETTERED})\s|\||```")
+_OPENING = re.compile(rf"\s*+(?:(?:{BULLET}|>|#{{1,6}})\s++(?=\S))?")
 _STOP = re.compile(
     rf"[{STOPS}{WIDE_STOPS}](?:"
     r"(?:(?<=[a-z]{5}\.)|(?<=\d{3}\.)|(?<=[ )]\.)|[\"”)])(?P<sure>) (?=[A-Z])"
@@ -21,7 +21,6 @@ _STOP = re.compile(
     rf"|(?<=[{WIDE_STOPS}])(?![{WIDE_STOPS}])[”’」』）)*]{{0,4}}(?P<wide>)\s*+"
     rf"|(?P<closers>[{re.escape(CLOSERS)}]{{0,4}})(?: '')?(?:\[\d{{1,3}}\]){{0,9}}(?P<doubtful>)\s++(?=\S))"
 )
-_NEXT_WORD = re.compile(r"\w{1,12}|.")
 _INLINE_NUMBER = re.compile(r"(?:^|: )\d\d?\.\Z")
 _LINE_END = re.compile(r"\r(?!\n)|[\f\u2028]|^\ufeff")
 _LETTER = re.compile(r"[^\W_]")
@@ -81,8 +80,8 @@ def _prose(text: str, first: int, last: int) -> list[tuple[int, int]]:
 
 def _ends(text: str, start: int, stop: re.Match[str]) -> bool:
     end = stop.end("closers")
-    before = " ".join(text[max(end - 24, start) : end].split()[-2:])
-    following = _NEXT_WORD.match(text, stop.end())
+    before = " ".join(text[max(end - 40, start) : end].split())
+    following = NEXT_WORD.match(text, stop.end())
     return bool(following and ends_sentence(before, following[0], True)) and not _INLINE_NUMBER.search(before)
 
 

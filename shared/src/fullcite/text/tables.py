@@ -78,11 +78,20 @@ def _shape(line: str, mark: str) -> int:
     return 0 if line.rstrip().endswith("。") else line.count(mark) - line.count(f"{mark} ")
 
 
-def cell_spans(row: str) -> list[tuple[int, int]]:
-    """Where the cells stand in a row of HTML or Markdown, or one with tabs, semicolons or commas."""
-    if "<t" in row:
-        return [cell.span(1) for cell in _HTML_CELL.finditer(row)]
-    mark = "|" if "|" in row else max("\t;,", key=row.count)
-    start, end = (row.startswith("|"), len(row) - row.endswith("|"))
-    cell = re.compile(rf'(?:(?<=\{mark})|^)(?:"(?:[^"]|"")*+"|\\\||[^\{mark}])*+')
-    return [found.span() for found in cell.finditer(row, start, end)]
+def cell_spans(row: str, header: str = "") -> list[tuple[int, int]]:
+    """Where the cells stand in a row of HTML or Markdown, or one with tabs, semicolons or commas.
+
+    The `header` tells which: a row's own figures may have more commas than it has tabs.
+    """
+    if not row.startswith("|") and (cells := [cell.span(1) for cell in _HTML_CELL.finditer(row)]):
+        return cells
+    header = header or row
+    mark = "|" if "|" in header else "\t" if "\t" in header else max(";,", key=header.count)
+    # Elsewhere than at the start of a field, a quotation mark may be inches.
+    cell = re.compile(r"(?:\\\||[^|])*+" if mark == "|" else rf'(?:"(?:[^"]|"")*+")?[^{mark}]*+')
+    at, end = int(row.startswith("|")), len(row) - (row.endswith("|") and not row.endswith(r"\|"))
+    cells = []
+    while at <= end and (found := cell.match(row, at, end)):
+        cells.append(found.span())
+        at = found.end() + 1
+    return cells

@@ -2,7 +2,6 @@
 
 import re
 from decimal import Decimal
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from fullcite.text import lexicon
@@ -23,8 +22,6 @@ _TOKEN = (
     rf"{_DAYTIME}|(?:[Nn]on-(?=\p{{L}}))?{LETTERS}|{_FIGURES}"
     rf"|[{_HAN_NUMERALS}]++|[{UNSPACED}]\p{{M}}*+|[\p{{Sc}}\p{{No}}%％°≤≥]"
 )
-_ASCII_TOKEN = re.compile(rf"{_DAYTIME}|(?:[Nn]on-(?=[A-Za-z]))?[A-Za-z]++(?:'[A-Za-z]++)*+|{_FIGURES}|[$%]")
-"""The same for one line of ASCII, which `re` reads three times as fast."""
 _NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*(?:[, ]\d{3})+(?:\.\d+)?|(\.\d{3})+(?:\.\d{3}|,\d+))")
 _CONTRACTED = {"can't": "can", "cannot": "can", "cant": "can", "won't": "will", "shan't": "shall"}
@@ -44,8 +41,6 @@ _KNOWN: dict[str, tuple[Kind | None, str]] = {
 }
 _IN_CONTEXT = {*_CONTRACTED, *lexicon.NUMBER_WORDS, *lexicon.SCALES, *lexicon.MONTHS, "no", "not", "per"}
 _IN_CONTEXT |= {*lexicon.UNITS_AFTER_A_NUMBER, "月", "日"}
-FILLERS = {word for word, (kind, _) in _KNOWN.items() if kind is None} - _IN_CONTEXT
-"""The stop words that never decide what a statement means."""
 
 
 class Tokens(NamedTuple):
@@ -54,12 +49,9 @@ class Tokens(NamedTuple):
 
 
 def tokenise(text: str) -> Tokens:
-    text = blank_markup(text)
-    if text.isascii() and "\n" not in text:
-        written = _ASCII_TOKEN.findall(text)
-        return Tokens(written, " ".join(written).lower().split())
-    written = compiled(_TOKEN).findall(text)
-    return Tokens(written, [token.lower() if token.isascii() else fold(token) for token in written])
+    """Unlike `words`, it keeps the case, signs and separators that a value depends on."""
+    written = compiled(_TOKEN).findall(blank_markup(text))
+    return Tokens(written, list(map(fold, written)))
 
 
 def read_terms(text: str | Tokens, *, day_first: bool = True) -> list[Term]:
@@ -81,11 +73,6 @@ def read_terms(text: str | Tokens, *, day_first: bool = True) -> list[Term]:
 
 
 def _word(word: str, written: str) -> Term:
-    return _short_word(word, written) if len(written) < 40 else _short_word.__wrapped__(word, written)
-
-
-@lru_cache(maxsize=10_000)
-def _short_word(word: str, written: str) -> Term:
     if known := _KNOWN.get(word):
         return (*known, written)
     return ("word" if written == written.lower() else "name", root(word), written)

@@ -10,8 +10,8 @@ from fullcite.text.sentences import split_sentences, with_newlines
 from fullcite.text.tables import find_tables
 
 _WITHDRAWN = re.compile(
-    r"(?s)(?<!~)~~(?=[^\s~])(?:[^~\n]|\n(?!\n)){1,2000}+~~|<!--(?:(?!<!--).){0,10000}?-->"
-    r"|<(del|s|strike)>(?:(?!<\1>).){0,2000}?</\1>"
+    r"(?si)(?<!~)~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\n))++~~|<!--(?:(?!<!--).)*?-->"
+    r"|<(del|s|strike)(?: [^<>]*+)?>(?:(?!<\1\b).)*?</\1>"
 )
 _LONGEST_CONTEXT = 160
 
@@ -24,15 +24,20 @@ class Units:
         """Of the same length as the source's, with spaces for what is struck out or in a comment."""
         self._first = first
         self._fields = find_fields(self.text)
+        if "~~" in text or "<" in text:
+            self.text = _WITHDRAWN.sub(self._blanked, self.text)
+            self._fields = self._fields and find_fields(self.text)
         self.leads: dict[int, Lead] = {}
         if self._fields:
             self.spans = [(field.start, field.end) for field in self._fields]
             return
-        if "~~" in text or "<" in text:
-            self.text = _WITHDRAWN.sub(lambda found: " " * len(found[0]), self.text)
         tables = find_tables(self.text)
         self.spans = split_sentences(self.text, tables)
         self.leads = find_leads(self.text, self.spans, tables, first)
+
+    def _blanked(self, found: re.Match[str]) -> str:
+        leaves_its_string = self._fields and '"' in re.sub(r"\\.", "", found[0])
+        return found[0] if leaves_its_string else " " * len(found[0])
 
     @cached_property
     def _outline(self) -> Outline:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 import regex
 
@@ -21,12 +21,11 @@ _NUMBER = r"(?:(?<![^\s(])[-−])?\p{N}++(?:[.,]\d++)*+\p{M}*+"
 _SIGNS = r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}]*+"
 _WORD = rf"\p{{GCB=Prepend}}?(?:[{UNSPACED}]{_SIGNS}|(?:{LETTERS}|{_NUMBER})++)"
 _LINE_BREAK_HYPHEN = re.compile(r"[-\u00ad\u2010][ \t]*\r?\n[ \t]*(?=[^\W\d])")
-_BEYOND_ASCII = re.compile(r"[^\0-\x7f][^a-z]*")
 _HIRAGANA = re.compile(r"(?:[\u3041-\u3096][\u3099\u309a]?)+")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)(?<=\d,)")
 _MARKUP = re.compile(
-    r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}(?: \"[^\"\n\0]{0,200}\")?\)"
-    r"|</?(?:a|b|br|code|em|i|li|mark|p|span|strong|sub|sup|td|th|tr|u)(?: [a-z-]+=[^<>\n\0]{0,500})? ?/?>"
+    r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}(?: \"[^\"\n]{0,200}\")?\)"
+    r"|</?(?:a|b|br|code|em|i|li|mark|p|span|strong|sub|sup|td|th|tr|u)(?: [a-z-]+=[^<>\n]{0,500})? ?/?>"
 )
 
 
@@ -72,7 +71,6 @@ _SPACED = _Table(_space_character)
 _SQUEEZED = _Table(lambda character: "".join(filter(_spells, _fold_character(character))))
 # Bytes translate several times faster than strings, and most text is ASCII.
 _ASCII_SPACED = bytes(code if chr(code).isalnum() else 32 for code in bytes(range(256)).lower())
-_ONLY_ASCII_SPACED = b"\0" + _ASCII_SPACED[1:128] + bytes(range(128, 256))
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -115,19 +113,8 @@ def spaced(text: str) -> str:
 
 
 def spaced_all(texts: Sequence[str]) -> list[str]:
-    """`spaced` for many texts, each with a space at either end. One pass over all is much the faster."""
-    text = " " + " \0 ".join(texts) + " "
-    if text.count("\0") != len(texts) - 1:
-        return [f" {spaced(text)} " for text in texts]
-    if "\n" in text:
-        text = _LINE_BREAK_HYPHEN.sub("", text)
-    data = _THOUSANDS.sub("", blank_markup(text)).encode(errors="replace")
-    texts = data.translate(_ONLY_ASCII_SPACED).decode().split("\0")
-    return [text if text.isascii() else _BEYOND_ASCII.sub(_space_match, text) for text in texts]
-
-
-def _space_match(match: re.Match[str]) -> str:
-    return match[0].translate(_SPACED)
+    """`spaced` for many texts, each with a space at either end."""
+    return [f" {spaced(text)} " for text in texts]
 
 
 def words(text: str) -> list[str]:
@@ -157,26 +144,10 @@ def content_words(text: str) -> list[str]:
     return [word for word in found if word not in STOP_WORDS]
 
 
-def root(word: str) -> str:
-    """A folded word without its English ending. Cruder than `stem`, but a prefix of the word, and free."""
-    if len(word) > 3 and word[-1] in "sdgey" and not word.endswith("ss") and word.isalpha():
+def root(word: str, shortest: int = 4) -> str:
+    """A folded word without its English ending. It is a prefix of the word, so it can be searched for."""
+    if len(word) >= shortest and word[-1] in "sdgey" and not word.endswith("ss") and word.isalpha():
         for ending in ("ings", "ing", "ies", "ied", "es", "ed", "ly", "s", "e", "y"):
-            if word.endswith(ending) and len(word) - len(ending) >= (3 if ending == "s" else 4):
+            if word.endswith(ending) and len(word) - len(ending) >= shortest - (ending == "s"):
                 return word[: -len(ending)]
     return word
-
-
-@lru_cache(maxsize=10_000)
-def stem(word: str) -> str:
-    """The Snowball stem of a folded word. The first call imports NLTK, which takes about a second."""
-    if "а" <= word[:1] <= "я":
-        return _stemmer("russian")(word)
-    return _stemmer("english")(word) if word.isascii() and len(word) < 40 else word
-
-
-@cache
-def _stemmer(language: str) -> Callable[[str], str]:
-    from nltk.stem.snowball import SnowballStemmer
-
-    stem_word: Callable[[str], str] = SnowballStemmer(language).stem
-    return stem_word
