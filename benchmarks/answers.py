@@ -1,6 +1,7 @@
 """The local checker on whole answers: `python -m benchmarks.answers DATA_FOLDER --cache FILE`.
 
-It reports on one half of the answers. `--fit` finds the thresholds of `verification/local/models.py` on the other.
+It reports on one half of the answers. On the other, `--fit` finds the thresholds for
+`verification/local/models.py`.
 """
 
 import argparse

@@ -121,10 +121,7 @@ def neural_peer(data: Path, every: int) -> None:
 
 
 def defaults(data: Path, every: int) -> None:
-    systems = {
-        "FullCite, reranker": partial(fullcite, verifier=None, reranker=True),
-        "FullCite, defaults": fullcite,
-    }
+    systems = {"FullCite, no model": partial(fullcite, verifier=None), "FullCite, defaults": fullcite}
     compare(systems, claims(data, every))
 
 

@@ -24,8 +24,8 @@ from fullcite.evaluation.judges.local import LocalReviewer
 from fullcite.evaluation.judges.rating import Rater
 from fullcite.evaluation.support import Support
 from fullcite.types.source import Span
-from fullcite.verification.calibration import Calibration
-from fullcite.verification.nli import NliVerifier
+from fullcite.verification.local.verifier import LocalVerifier
+from training.examples import is_for_training
 
 FOLDS = 10
 RATINGS = {"supported": 5, "partial": 3, "unsupported": 1}
@@ -57,7 +57,7 @@ def folds(labelled: Sequence[Labelled]) -> Iterator[tuple[list[int], list[int]]]
         )
 
 
-def spectrum(labelled: Sequence[Labelled], verifier: NliVerifier) -> None:
+def spectrum(labelled: Sequence[Labelled], verifier: LocalVerifier) -> None:
     rows, ratings = [as_row(one) for one in labelled], [RATINGS[one["label"]] for one in labelled]
     checks = [Support(row).check(0, row.statements[0].references) for row in rows]
     judged = [(check, verifier.verify([check])[0]) for check in checks if check]
@@ -145,7 +145,7 @@ def print_improvement(rows: Sequence[Row], judge: CiteEval) -> None:
     )
 
 
-def mtrag(labelled: Sequence[Labelled], verifier: NliVerifier) -> None:
+def mtrag(labelled: Sequence[Labelled], verifier: LocalVerifier) -> None:
     """People rated how well uncited answers keep to their passages. The judge cites them, then both score."""
     judge, alce = CiteEval.local(verifier), Alce(verifier)
     scores = defaultdict(list)
@@ -164,20 +164,13 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, help="keeps model outputs, so that a stopped run resumes")
     parser.add_argument("--responses", type=int, help="how many of mtrag's to draw; by default all")
-    parser.add_argument(
-        "--calibration",
-        type=float,
-        nargs=len(Calibration()),
-        required=True,
-        help='the verifier\'s weights, as `benchmarks.support` prints them after "Without spectrum"',
-    )
     options = parser.parse_args()
     remember_outputs(options.cache)
-    held_out = NliVerifier(calibration=Calibration(*options.calibration))
-    spectrum(read_rows(options.data / "support" / "spectrum.jsonl"), held_out)
+    sentences = read_rows(options.data / "support" / "spectrum.jsonl")
+    spectrum([row for row in sentences if not is_for_training(row)], LocalVerifier())
     responses = read_rows(options.data / "ratings" / "mtrag.jsonl")
     random.Random(0).shuffle(responses)
-    mtrag(responses[: options.responses], NliVerifier())
+    mtrag(responses[: options.responses], LocalVerifier())
 
 
 if __name__ == "__main__":

@@ -128,7 +128,15 @@ def _checks(answer: Row, spans: Sequence[Sequence[int]]) -> Iterator[Check]:
         at = next((n for n, segment in enumerate(segments) if segment.end > start), len(segments) - 1)
         preceding = [segment.text for segment in segments[:at] if segment.factual]
         own = segments[at]
-        yield Check(text[start:end], (), answer["question"], own.lead_in, preceding, heading=own.heading)
+        yield Check(
+            text[start:end],
+            (),
+            answer["question"],
+            own.lead_in,
+            preceding,
+            heading=own.heading,
+            header=own.header,
+        )
 
 
 def _sources(documents: Sequence[Row]) -> list[Source]:

@@ -20,25 +20,29 @@ from fullcite.verification.local.encoding import Scene
 from fullcite.verification.local.models import ENGLISH, MULTILINGUAL
 from fullcite.verification.local.network import VERDICTS, Logits, Memory, Network, Query
 from fullcite.verification.statement import context_of, own_words
-from training import examples
+from training import examples, records
 from training.examples import Example, Lesson
 
 PUBLIC = {
     "training/ragtruth": 66,
-    "training/written": 70,
-    "training/infotabs": 130,
-    "training/fm2": 200,
-    "training/factcg": 150,
-    "training/wice_words": 30,
+    "training/written": 40,
+    "training/infotabs": 90,
+    "training/fm2": 120,
+    "training/factcg": 100,
+    "training/wice_words": 15,
     "support/expertqa": 60,
     "support/factcheck": 60,
     "support/spectrum": 40,
-    "support/wice": 30,
+    "support/wice": 20,
 }
 """How many sources of each file one pass takes. A source with one claim costs as much as five claims."""
+_RECORDS = 300
+_TWICE = ("ragtruth", "reviews")
+"""These are drawn twice as often: real models' answers, and the written ones that are most like them."""
 _RATE = 5e-4
 _RATES = {
     "focus": 5e-3,
+    "hints": 2e-3,
     "votes": 2e-3,
     "faults": 2e-4,
     "verdict": 1.5e-4,
@@ -65,7 +69,7 @@ def lessons_for(data: Path, english: bool, chance: random.Random) -> list[Lesson
         foreign = [lesson for language, lesson in written if language != "en"]
         others = [lesson for language, lesson in written if language == "en"]
         return foreign + chance.sample(others, min(len(foreign) // 2, len(others)))
-    lessons = [lesson for language, lesson in written if language == "en"]
+    lessons = [lesson for language, lesson in written if language == "en"] + list(records.lessons(_RECORDS))
     for name, most in PUBLIC.items():
         lessons += examples.public(data / f"{name}.jsonl", most, random.Random(0))
     return lessons
@@ -93,7 +97,7 @@ def _evidence(example: Example, scene: Scene, passages: Sequence[Passage]) -> An
         return None
     marks = []
     for number, place in scene.units:
-        start, end, _ = passages[number].units[place]
+        start, end = passages[number].units[place][:2]
         shared = [
             2 * (min(end, last) - max(start, first)) >= min(end - start, last - first)
             for source, first, last in example.evidence
@@ -174,7 +178,11 @@ def main() -> None:
 
     while done < options.claims:
         lessons = lessons_for(options.data, model is ENGLISH, chance)
-        lessons = sorted(lessons, key=lambda lesson: used[lesson.id] + chance.random())[:_ROUND]
+        turns = {
+            one.id: (used[one.id] + chance.random()) / (1 + one.id.startswith(_TWICE)) for one in lessons
+        }
+        lessons = sorted(lessons, key=lambda lesson: turns[lesson.id])[:_ROUND]
+        chance.shuffle(lessons)
         used.update(lesson.id for lesson in lessons)
         for tasks, memory, homes in groups(lessons, network, tokenizer, chance):
             results = network.ask([task.query for task in tasks], memory, homes)

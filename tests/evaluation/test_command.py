@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 
 from fullcite.cli import app
 from tests.evaluation.logs import LEAVE, LOG, row, write
+from tests.fakes import judge_reply
 
 
 @pytest.fixture(autouse=True)
@@ -127,7 +128,7 @@ def test_a_killed_run_carries_on_without_paying_again(log, tmp_path):
                 stuck.set()
                 self.rfile.read()
                 return
-            choice = {"index": 0, "finish_reason": "stop", "message": {"content": '{"1": "supported"}'}}
+            choice = {"index": 0, "finish_reason": "stop", "message": {"content": judge_reply("supported")}}
             body = json.dumps({"choices": [choice]}).encode()
             self.send_response(200)
             self.send_header("Content-Type", "application/json")

@@ -5,7 +5,7 @@ import pytest
 from fullcite import InputError, cite
 from fullcite.evaluation import Scorer, evaluate
 from tests.evaluation.logs import HOTELS, LEAVE, LOG, PASSAGES, row, scores
-from tests.fakes import ScriptedModel, WordVerifier
+from tests.fakes import ScriptedModel, WordVerifier, judge_reply
 
 
 def metrics(rows, **options):
@@ -63,7 +63,7 @@ def test_one_source_must_suffice_unless_they_are_read_jointly():
 
 
 def test_a_language_model_verifies_and_its_silence_is_a_failure():
-    model = ScriptedModel('{"1": "supported", "2": "unsupported"}', "I like turtles.")
+    model = ScriptedModel(judge_reply("supported", "unsupported"), "I like turtles.")
     report = evaluate([LOG[0], LOG[0]], verifier="llm", model=model, concurrency=1)
     assert report.metrics["groundedness"] == 1 / 2
     assert report.failures == {"llm (ScriptedModel)": 1}

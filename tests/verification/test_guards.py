@@ -2,9 +2,9 @@
 
 import pytest
 
-from fullcite import cite, verify
+from fullcite import Status, Verdict, cite, verify
 from fullcite.verification.figures import respell
-from fullcite.verification.guards import RuleVerifier
+from fullcite.verification.guards import RuleVerifier, guarded
 from tests.verification.evidence import LEAVE, check_of
 
 HOURS = "Core hours are from 10:00 to 15:00."
@@ -118,3 +118,37 @@ def test_of_two_cited_sources_that_disagree_one_is_a_conflict():
 )
 def test_only_equal_times_and_prices_are_respelled(claim, evidence, respelled):
     assert respell(claim, evidence) == respelled
+
+
+DOSES = "## Adults\nThe dose is 500 mg.\n## Children\nThe dose is 100 mg."
+SALES = "Sales were $731, $507 and $493 million for 2019, 2018 and 2017."
+
+
+class Credulous:
+    reads = True
+
+    def verify(self, checks):
+        return [guarded(check, Verdict(Status.SUPPORTED)) for check in checks]
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "words"),
+    [
+        ("For children, the dose is 500 mg.", DOSES, ["500"]),
+        ("## Children\nThe dose is 500 mg.", DOSES, ["500"]),
+        ("For adults, the dose is 500 mg.", DOSES, []),
+        ("## Adults\nThe dose is 500 mg.", DOSES, []),
+        ("The dose is 500 mg.", DOSES, []),
+        ("Sales were $507 million in 2019.", SALES, ["507"]),
+        ("Sales were $507 million in 2018.", SALES, []),
+        ("## Hotels are capped at 900 EUR", "Hotels are capped at 150 EUR.", ["900"]),
+        ("Staff get 30 days of leave.", "Staff get ~~30~~ 25 days of leave.", ["30"]),
+        ("Pets are not allowed.", "Pets are forbidden.", []),
+        ("The tenant must keep the flat clean.", "The tenant will keep the flat clean.", []),
+        ("Staff get 30 days of leave.", f"{LEAVE} After five years it rises to 30 days.", []),
+    ],
+)
+def test_only_an_unambiguous_clash_overrules_a_checker(text, source, words):
+    claim = cite(text, [source], verifier=Credulous()).claims[-1]
+    assert [text[fault.start : fault.end] for fault in claim.faults] == words
+    assert claim.status == ("contradicted" if words else "supported")

@@ -1,107 +1,66 @@
-"""What a model is shown: the claim as a sentence of its own, and the evidence in its context."""
+"""What a model is shown: the claim after its context, and the evidence in its own."""
 
 import pytest
 
+from fullcite import Source, Status, Verdict, cite
 from fullcite.text.language import is_english
-from fullcite.verification.passages import read_passages, write_premise
-from fullcite.verification.statement import read_statement
-from tests.verification.evidence import LEAVE, check_of, quoted
+from fullcite.verification.statement import context_of, own_words
+from tests.verification.evidence import LEAVE, check_of
 
 
-def restated(claim, **context):
-    return read_statement(check_of(claim, **context)).text
+class Recorder:
+    reads = True
+
+    def verify(self, checks):
+        self.last = checks[-1]
+        return [Verdict(Status.UNVERIFIED)] * len(checks)
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        "According to the handbook, %s",
-        "According to Source 1, %s",
-        "Based on the sources provided, %s",
-        "From Source 2, %s",
-        "Source 1: %s",
-        "The sources say that %s",
-        'The sources say: "%s"',
-        "The source states that %s",
-        "- **%s**",
-    ],
-)
-def test_a_frame_is_not_part_of_the_claim(frame):
-    assert restated(frame % LEAVE) == LEAVE
+def last_check(text, question=None, sources=(LEAVE,)):
+    cite(text, sources, question, recorder := Recorder())
+    return recorder.last
 
 
 @pytest.mark.parametrize(
-    ("question", "answer", "sentence"),
+    ("question", "answer", "read"),
     [
-        ("Can I work from home?", "Yes.", "You can work from home."),
-        ("Can I work from home?", "No, you can't.", "You can not work from home."),
-        ("Do I need my badge?", "Yes", "You need your badge."),
-        ("Is parental leave paid?", "No.", "Parental leave is not paid."),
-        ("Does the budget cover books?", "No.", "The budget does not cover books."),
-        ("Does the lift run at night?", "No.", "Does the lift run at night? No."),
-        ("What do I get if I move?", "A van.", "You get A van if you move."),
-        ("Wird Alkohol erstattet?", "Nein.", "Wird Alkohol erstattet? No."),
-        ("How long is parental leave?", "16 weeks", "Parental leave is 16 weeks."),
-        ("What is the mileage rate?", "It is 40 EUR.", "The mileage rate is 40 EUR."),
-        ("Who won the final?", "The Broncos", "The Broncos won the final."),
-        ("How many days of leave do I get?", "25 days.", "You get 25 days of leave."),
-        ("How many days of leave do I get?", "25", "You get 25 days of leave."),
-        ("How much leave do I get?", "25 days.", "You get 25 days of leave."),
-        ("What helps against colic?", "Burp him after every feeding.", "Burp him after every feeding."),
-        ("How can I sleep better?", "Limit caffeine.", "Limit caffeine."),
-        ("What are parrots?", "They are found in Asia.", "They are found in Asia."),
-        ("How many days do staff get?", "25", "Staff get 25 days."),
-        ("What time does it open?", "9 am", "What time does it open? 9 am"),
-        ("Am I paid if I am sick?", "Yes.", "You are paid if you are sick."),
-        ("How many tackles did Von Miller make?", "11", "Von Miller make 11 tackles."),
-        ("Which team won?", "Denver", "Which team won? Denver"),
-        ("How much leave do I get?", LEAVE, LEAVE),
+        ("Can I fly?", "No.", "Can I fly? / No."),
+        ("How long is leave?", "25 days", "How long is leave? / 25 days"),
+        (
+            "How long is leave?",
+            "Staff get **25 days** of `paid` leave.",
+            " / Staff get 25 days of paid leave.",
+        ),
+        (None, "Ann leads sales. She earns the most.", "Ann leads sales. / She earns the most."),
+        (None, "For contractors:\n- Leave is 25 days.", "For contractors: / Leave is 25 days."),
+        (None, "## Interns\n\nPay is low. Leave is 9 days.", "Interns: / Leave is 9 days."),
+        (None, "| Grade | Days |\n|---|---|\n| Senior | 30 |", " / Grade: Senior; Days: 30"),
     ],
 )
-def test_a_short_answer_is_read_with_its_question(question, answer, sentence):
-    assert restated(answer, question=question) == sentence
+def test_a_claim_is_read_after_what_it_leans_on(question, answer, read):
+    check = last_check(answer, question)
+    assert f"{context_of(check)} / {own_words(check).text}" == read
 
 
 @pytest.mark.parametrize(
-    ("lead_in", "item", "sentence"),
+    ("source", "context", "text"),
     [
-        ("Leave:", "- 25 days", "Leave: 25 days"),
-        ("Here are the key points:", LEAVE, LEAVE),
-        ("To plan a holiday:", LEAVE, LEAVE),
-        ("For contractors:", "Leave is 25 days.", "For contractors: Leave is 25 days."),
-        ("These are not true:", LEAVE, f"These are not true: {LEAVE}"),
-        ("The budget covers:", "A laptop, which is new", "The budget covers: A laptop, which is new"),
-        ("| Grade | Days |", "| Senior | 30 |", "Grade: Senior, Days: 30."),
+        ("Be kind. Few say «the gym is free». Be brief.", "", "Few say the gym is free."),
+        ("We do not repay:\n- fines\n- «the gym»", "We do not repay:", "the gym"),
+        ("# Perks\n## Rejected\n«A free gym.»", "Perks > Rejected", "A free gym."),
+        ("| Perk | Cost |\n|---|---|\n| Car | 9 |\n«| Gym | 0 |»", "", "Perk: Gym; Cost: 0"),
+        ("Is the gym free?\n«No.»", "Is the gym free?", "No."),
+        ('{"perks": {"car": true, «"gym": null»}}', "perks", "perks gym: unknown"),
     ],
 )
-def test_an_item_is_read_with_a_lead_in_that_bears_on_it(lead_in, item, sentence):
-    assert restated(item, lead_in=lead_in) == sentence
-
-
-@pytest.mark.parametrize(
-    ("source", "premise"),
-    [
-        ("Be kind. Few say «the gym is free». Be brief.", "Few say the gym is free."),
-        ("The gym is new. «It is free.»", "The gym is new. It is free."),
-        ("We do not repay:\n- fines\n- «the gym»", "We do not repay: the gym."),
-        ("«We do not repay:\n- the gym»", "We do not repay: the gym."),
-        ("| Perk | Cost |\n|---|---|\n| Car | 9 |\n«| Gym | 0 |»", "Perk: Gym, Cost: 0."),
-        ("«| Perk | Cost |\n|---|---|\n| Gym | 0 |»", "Perk: Gym, Cost: 0."),
-        ("Perk,Cost\nCar,9\n«Gym,0»\nBus,2", "Perk: Gym, Cost: 0."),
-        ("Perk\tCost\n«Gym\t0»", "Perk: Gym, Cost: 0."),
-        ("<tr><th>Perk</th><th>Cost</th></tr>«<tr><td>Gym</td><td>0</td></tr>»", "Perk: Gym, Cost: 0."),
-        ("«Is the gym free?»\nNo.\n\nIs the car?\nYes.", "Is the gym free? No."),
-        ("Is the gym free?\n«No.»", "Is the gym free? No."),
-    ],
-)
-def test_evidence_is_read_in_its_context(source, premise):
-    assert write_premise(read_passages([quoted(source)]), {"gym", "free"}) == premise
+def test_evidence_is_read_in_its_context(source, context, text):
+    [passage] = check_of(LEAVE, source).passages
+    assert (passage.context, [unit.text for unit in passage.units]) == (context, [text])
 
 
 def test_the_title_is_read_and_a_web_address_is_not():
-    titled, linked = quoted(LEAVE, title="Interns"), quoted(LEAVE, title="https://a.example/leave")
-    assert write_premise(read_passages([titled]), set()) == f"Interns. {LEAVE}"
-    assert write_premise(read_passages([linked]), set()) == LEAVE
+    sources = [Source(text=LEAVE, title=title) for title in ("Interns", "https://a.example/leave")]
+    assert [passage.context for passage in last_check(LEAVE, None, sources).passages] == ["Interns", ""]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mappi
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from typing import Any, Literal, TypedDict, Unpack, get_args
+from typing import Any, Literal, TypedDict, Unpack, cast, get_args
 
 from fullcite import hub
 from fullcite.drivers import Steps, adrive, afinish, drive, finish
@@ -34,7 +34,7 @@ logger = logging.getLogger("fullcite")
 
 Sources = Iterable[SourceLike]
 VerifierLike = str | os.PathLike[str] | Verifier | ModelLike | None
-""""auto", "nli", "llm", an NLI model's hub name or folder, a chat model, a `Verifier`, or None for guards only."""
+""""auto", "nli", "llm", an NLI model's hub name or folder, a chat model, a `Verifier`, or None."""
 
 
 class CallOptions(TypedDict, total=False):
@@ -304,14 +304,15 @@ def resolve_verifier(
         if asked == "llm":
             return "llm", None
         return LocalVerifier() if asked == "nli" else NliVerifier(os.fspath(asked)), None
-    if asked is None or isinstance(asked, Verifier):
-        return asked, None
+    if asked is None or callable(getattr(asked, "verify", None)):
+        return cast(Verifier | None, asked), None
     try:
         return "llm", as_chat_model(asked)
     except InputError as error:
         raise InputError(
-            f'`verifier` cannot be {asked!r:.80}. Give "auto", "nli", "llm", a hub name, None, a chat model, or '
-            f"an object with a method verify(checks) that returns one Verdict for each. {error}"
+            f'`verifier` cannot be a {type(asked).__name__}. Give "auto", "nli", "llm", a hub name, None, '
+            "a chat model, or an object with a method verify(checks) that returns one Verdict for each. "
+            f"{error}"
         ) from None
 
 

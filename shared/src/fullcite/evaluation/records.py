@@ -60,7 +60,8 @@ class _Reader:
         has_bare_rows = False
         while following := self._peek():
             if following == "[" and self._opens_objects():
-                yield from self._array()
+                # Among rows of one line each, a [ that is never closed is the fault of its own line.
+                yield from self._array(self._line_here() if has_bare_rows else None)
             elif following == "{" and not has_bare_rows and self._enter_wrapper():
                 yield from self._array()
                 self._leave_wrapper()
@@ -70,14 +71,16 @@ class _Reader:
                 columns = rows_of_columns(record.value)
                 yield from (Record(record.line, row) for row in columns) if columns else [record]
 
-    def _array(self) -> Iterator[Record]:
+    def _array(self, blamed: int | None = None) -> Iterator[Record]:
         self._take("[")
         broken = False
         while not self._take("]"):
             if not self._peek():
                 if not broken:
                     yield Record(
-                        self._line_here(), None, "The file ends before its closing ]: it is cut off."
+                        blamed or self._line_here(),
+                        None,
+                        "The file ends before its closing ]: it is cut off.",
                     )
                 return
             if not self._take(","):

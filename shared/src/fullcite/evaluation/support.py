@@ -44,7 +44,9 @@ class Support:
         if not citations:
             return None
         evidence = [Evidence(citation, row.source(citation.doc_id)) for citation in citations]
-        check = Check(statement.text, evidence, row.question, statement.lead_in, self._preceding[index])
+        lead_in, preceding = statement.lead_in, self._preceding[index]
+        header = lead_in * ("|" in lead_in and "|" in statement.text)
+        check = Check(statement.text, evidence, row.question, lead_in, preceding, header=header)
         if quoted:
             return replace(check, passages=self._grounder(_sources(check)).viewer.only(citations))
         return replace(check, passages=self._grounder(whole).viewer.view(citations, statement.text, ""))

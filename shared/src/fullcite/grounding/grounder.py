@@ -79,7 +79,7 @@ class Grounder:
         preceding: Sequence[str],
         lead_in: str,
     ) -> list[Citation]:
-        """Units that a checker chose, cut to the clauses that matter, with what they cannot be read without."""
+        """Units that a checker chose, cut to the clauses that matter, with the context that they need."""
         scores = {number: unit.score for unit in units for number in self._index.touching(unit)}
         return self._attribution(claim, question, preceding, lead_in).trim(scores) if scores else []
 

@@ -93,10 +93,11 @@ class Viewer:
     def _write(self, numbers: Sequence[int]) -> Passage:
         index = self._index
         source, units = index.sources[index.owners[numbers[0]]], index.units[index.owners[numbers[0]]]
-        own = [Unit(*index.spans[number], units.readable(number)) for number in numbers]
         names = (source.title, source.section) if source.header is None else (source.header,)
         # A web address says little, at a great cost in tokens.
-        above = [part[:150] for part in names if part and "://" not in part]
-        above += [line for number in numbers for line in units.context(number)]
-        texts = {"", *(unit.text for unit in own)}
-        return Passage(source, " > ".join(line for line in dict.fromkeys(above) if line not in texts), own)
+        titles = [part[:150] for part in names if part and "://" not in part]
+        above = {number: [*titles, *filter(None, units.context(number))] for number in numbers}
+        own = [Unit(*index.spans[n], units.readable(n), " > ".join(above[n])) for n in numbers]
+        lines = dict.fromkeys(line for context in above.values() for line in context)
+        texts = {unit.text for unit in own}
+        return Passage(source, " > ".join(line for line in lines if line not in texts), own)

@@ -22,6 +22,8 @@ class Unit(NamedTuple):
     end: int
     text: str
     """In plain words. A row has its column names, and a field its key."""
+    context: str
+    """What it cannot be read without: title, headings, lead-in or JSON path."""
 
 
 class Passage(NamedTuple):
@@ -29,7 +31,7 @@ class Passage(NamedTuple):
 
     source: Source
     context: str
-    """What they cannot be read without: title, headings, lead-in or JSON path."""
+    """As much of their context as is not among them."""
     units: Sequence[Unit]
 
 
@@ -52,10 +54,12 @@ class Check:
     """The verdict may cite more of the sources, in `added`."""
     heading: str = ""
     """The answer's own heading above the claim."""
+    header: str = ""
+    """If the claim is a row, its table's header."""
     passages: Sequence[Passage] = ()
-    """The evidence in its context. If `extendable`, also as much else of the sources as bears on the claim."""
+    """The evidence in its context. If `extendable`, also what else of the sources bears on the claim."""
     factual: bool = True
-    """False for what looks like a heading, question, greeting or code. Only a verifier that `reads` gets it."""
+    """False for what looks like a heading, question or greeting. Only a verifier that `reads` gets those."""
 
 
 @dataclass(frozen=True)
@@ -85,8 +89,8 @@ class Verdict:
 class Verifier(Protocol):
     """Gives one verdict per check, in order. A verdict must not depend on the other checks.
 
-    One with the attribute `reads = True` finds the evidence itself, in `Check.passages`. It gets each sentence
-    once, and may answer `not_needed`.
+    One with the attribute `reads = True` finds the evidence itself, in `Check.passages`. It gets each
+    sentence once, and may answer `not_needed`.
     """
 
     def verify(self, checks: Sequence[Check]) -> Sequence[Verdict]: ...

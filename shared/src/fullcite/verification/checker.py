@@ -64,7 +64,7 @@ class Checker:
         self._preceding: tuple[str, ...] = ()
 
     def check(self, drafts: Sequence[Draft], judge: Judge) -> list[Claim]:
-        """A verifier that does not read the sources gets a second try, with the best evidence in all of them."""
+        """A verifier that does not read the sources gets a second try, with the best evidence in them."""
         cases = [self._ground(draft) for draft in drafts]
         verdicts = self._verdicts(cases, judge)
         others = [self._alternative(case) if verdicts[case].status.flagged else None for case in cases]
@@ -183,6 +183,7 @@ class Checker:
             [Evidence(rival, self._sources[rival.doc_id]) for rival in rivals],
             extendable=self._repair,
             heading=segment.heading,
+            header=segment.header,
             factual=segment.factual,
         )
         viewer = self._grounder.viewer

@@ -35,7 +35,7 @@ class Line(NamedTuple):
         return Citation.of(self.passage.source, self.unit.start, self.unit.end, "attributed", score)
 
     def touches(self, citation: Citation) -> bool:
-        start, end, _ = self.unit
+        start, end = self.unit[:2]
         return citation.doc_id == self.passage.source.id and citation.start < end and start < citation.end
 
 
@@ -48,7 +48,7 @@ class Clash(NamedTuple):
 
 def lines_of(check: Check) -> list[Line]:
     return [
-        Line(passage, unit, _roots(unit.text) | _roots(passage.context))
+        Line(passage, unit, _roots(unit.text) | _roots(unit.context))
         for passage in check.passages
         for unit in passage.units
     ]
@@ -62,14 +62,16 @@ def guarded(check: Check, verdict: Verdict, *, alone: bool = False) -> Verdict:
     subject = _subject(claim)
     near = [line for line in lines if 2 * len(subject & line.roots) >= max(len(subject), 1)]
     changed, kept = _copies(claim, near, alone)
-    counted, agreeing = _figures(claim, _roots(context_of(check)), near, lines, alone)
+    context = _roots(context_of(check))
+    counted, agreeing = _figures(claim, context, near, alone)
     clashes = counted or changed
     if not counted:
         agreeing = [line for line in kept + agreeing if all(line is not clash.line for clash in changed)]
     if not clashes:
         return verdict
     if not agreeing:
-        return _overruled(check, clashes[0], alone)
+        is_explained = _is_explained(clashes[0], subject | context, lines)
+        return verdict if is_explained else _overruled(check, clashes[0], alone)
     if verdict.status.flagged:
         return verdict
     # Two sources disagree. Within one, the other figure is for another case.
@@ -139,7 +141,7 @@ def _is_telling(change: Difference, claim: str, text: str) -> bool:
 
 
 def _figures(
-    claim: str, context: frozenset[str], near: Sequence[Line], lines: Sequence[Line], alone: bool
+    claim: str, context: frozenset[str], near: Sequence[Line], alone: bool
 ) -> tuple[list[Clash], list[Line]]:
     """The units that have all of the claim's subject: those that count it otherwise, and those that agree."""
     if not (near and read_figures(claim)):
@@ -151,17 +153,15 @@ def _figures(
     whole = [line for line in near if len(subject - line.roots) <= spare and names <= line.roots]
     best = max((len((subject | context) & line.roots) for line in whole), default=0)
     clashes, agreeing = [], []
-    for line in whole if best >= 2 - alone else ():
+    for line in whole:
         given, stated = read_figures(line.unit.text), read_figures(respell(claim, line.unit.text))
         stray = [figure for figure in stated if not follows_from(figure, given)]
         if clash := _series(line, stated) or (
-            len(stray) == 1 and _other_count(line, stray[0], stated, given)
+            len(stray) == 1 and best + alone > 1 and _other_count(line, stray[0], stated, given)
         ):
             clashes += [clash] * (len((subject | context) & line.roots) == best)
         elif not stray and len((subject | context) & line.roots) == best:
             agreeing.append(line)
-    if clashes and not agreeing and not _is_unexplained(clashes[0], subject | context, lines):
-        return [], []
     return clashes, agreeing
 
 
@@ -175,11 +175,11 @@ def _other_count(
     return Clash(line, stray.written, others[0].written)
 
 
-def _is_unexplained(clash: Clash, wanted: frozenset[str], lines: Sequence[Line]) -> bool:
+def _is_explained(clash: Clash, wanted: frozenset[str], lines: Sequence[Line]) -> bool:
     """Another unit may give the claim's figure in other words. Its twin under another heading does not."""
     own = _subject(clash.line.unit.text)
-    return all(
-        _subject(line.unit.text) == own and bool(wanted & clash.line.roots - line.roots)
+    return any(map(str.isdigit, clash.ours)) and any(
+        _subject(line.unit.text) != own or not wanted & clash.line.roots - line.roots
         for line in lines
         if line is not clash.line and _roots(clash.ours) <= _roots(line.unit.text)
     )

@@ -27,17 +27,17 @@ lead-in that it stands "under". Judge it by the sources, not by what you know. I
 supported by those units. Its "cited" units are where its writer pointed. Give one verdict:
 - supported: the sources state it or plainly imply it. Paraphrase, summary, rounding, right arithmetic and \
 harmless colour are fine.
-- partial: some of it is supported, and it adds a fact that the sources lack. A null value is unknown, not "no".
+- partial: some of it is supported, and it adds a fact that the sources lack. A null is unknown, not "no".
 - unsupported: the sources do not give what it says.
 - contradicted: the sources say otherwise, or say it of something else, or only in a narrower case.
-- no_claim: it asserts nothing (small talk, a topic heading, a question, a disclaimer), or it truly says that \
-the sources lack something or disagree. A fact hidden in a heading, question or pleasantry is a claim.
+- no_claim: it asserts nothing (small talk, a topic heading, a question, a disclaimer), or it truly says \
+that the sources lack something or disagree. A fact hidden in a heading, question or pleasantry is a claim.
 - unsure: you cannot tell.
 
 Reply with JSON alone, one entry for each claim:
-{"claims": [{"claim": 1, "reason": "", "faulty": [], "support": [4, 7], "against": [], "verdict": "supported"}]}
+{"claims": [{"claim": 1, "reason": "", "faulty": [], "support": [4], "against": [], "verdict": "supported"}]}
 "reason": if there is a fault, one plain sentence that tells the reader what is wrong, without unit numbers.
-"faulty": the words at fault, copied exactly from the claim: the whole phrase or clause that is wrong or added.
+"faulty": the words at fault, copied exactly from the claim: the whole phrase or clause that is wrong.
 "support": the fewest units that support the claim, or its true part.
 "against": the units that contradict it, even if others support it."""
 

@@ -13,12 +13,12 @@ _QUESTION_WORDS = 40
 
 def own_words(check: Check) -> Plain:
     """A table row gets its column names."""
-    return plain(check.claim, _header(check))
+    return plain(check.claim, check.header)
 
 
 def context_of(check: Check) -> str:
     """Only as much as the claim needs: a model pays for each word of it, claim after claim."""
-    lead_in = check.lead_in.removeprefix(check.heading) if not _header(check) else ""
+    lead_in = check.lead_in.removeprefix(check.heading) if not check.header else ""
     opening = words(check.claim[:60])[:3]
     refers_back = not PRONOUNS.isdisjoint(opening[:2])
     replies = not REPLIES.isdisjoint(opening[:1]) or len(content_words(check.claim[:200])) <= _SHORT
@@ -28,13 +28,6 @@ def context_of(check: Check) -> str:
     elif (replies or refers_back) and not any(parts):
         parts.append(_shortened(check.question or "", _QUESTION_WORDS))
     return " ".join(part + ":" * part[-1].isalnum() for part in parts if part)
-
-
-def _header(check: Check) -> str:
-    """The scanner puts a table's header last in the lead-in, after the heading."""
-    if "|" not in check.claim or "|" not in check.lead_in:
-        return ""
-    return check.lead_in.removeprefix(check.heading).rpartition(": ")[2].strip()
 
 
 def _shortened(text: str, most: int = _CONTEXT_WORDS) -> str:

@@ -45,7 +45,7 @@ class CiteEval:
     def local(cls, verifier: VerifierLike = "nli", *, weights: EditWeights | None = None) -> Self:
         """Needs no LLM. `verifier` is "nli", an NLI model's hub name or folder, or a `Verifier`."""
         is_llm = isinstance(verifier, str | os.PathLike) and verifier == "llm"
-        resolved = None if is_llm else resolve_verifier(verifier, has_model=False)
+        resolved = None if is_llm else resolve_verifier(verifier, None)[0]
         if resolved is None or resolved == "llm":
             raise InputError(
                 'The local CiteEval judge needs a verifier: "nli" (with the extra `local`), an NLI model\'s '

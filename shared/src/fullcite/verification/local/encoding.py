@@ -1,5 +1,6 @@
 """Turns passages and claims into the network's inputs. Training and checking share it."""
 
+import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
@@ -11,11 +12,14 @@ import torch
 
 from fullcite.hub import as_text
 from fullcite.text.plain import Plain
+from fullcite.text.words import squeeze
 from fullcite.types.verifier import Passage
 from fullcite.verification.local.network import Query
 
 _LONGEST_PASSAGE = 1024
 """In tokens. Only a table whose header dwarfs its rows comes near it."""
+_SWITCH = re.compile(r"(?i)(.{1,80}): (?:(yes|true)|(no|false|none)|(unknown|n/a))\.?")
+_WORD = re.compile(r"\w[\w-]{3,}")
 
 
 class Tokens(NamedTuple):
@@ -25,11 +29,13 @@ class Tokens(NamedTuple):
     """By which two tokens count as one word; empty for punctuation."""
 
 
-def tokenise(tokenizer: Any, text: str) -> Tokens:
+def tokenise(tokenizer: Any, text: str, most: int | None = None) -> Tokens:
     encoded = tokenizer(as_text(tokenizer, text), return_offsets_mapping=True, verbose=False)
-    spans = encoded["offset_mapping"]
+    spans = encoded["offset_mapping"][:most]
     keys = [text[start:end].strip().lower()[:5] for start, end in spans]
-    return Tokens(encoded["input_ids"], spans, [key if any(map(str.isalnum, key)) else "" for key in keys])
+    return Tokens(
+        encoded["input_ids"][:most], spans, [key if any(map(str.isalnum, key)) else "" for key in keys]
+    )
 
 
 class Scene:
@@ -41,14 +47,18 @@ class Scene:
         self.units: list[tuple[int, int]] = []
         """Each unit's passage, and its place there: -1 for the context."""
         self._keys: list[list[str]] = []
+        self._switches = [
+            (number, squeeze(found[1]), found.lastindex)
+            for number, passage in enumerate(passages)
+            for unit in passage.units
+            if (found := _SWITCH.fullmatch(unit.text))
+        ]
         homes = []
         for number, passage in enumerate(passages):
             parts = [passage.context, *(unit.text for unit in passage.units)]
             parts = [part + "." * part[-1:].isalnum() + " " * bool(part) for part in parts]
             ends, first = list(accumulate(map(len, parts))), len(self.units)
-            ids, spans, keys = (
-                row[:_LONGEST_PASSAGE] for row in tokenise(tokenizer, "".join(parts).rstrip())
-            )
+            ids, spans, keys = tokenise(tokenizer, "".join(parts).rstrip(), _LONGEST_PASSAGE)
             self.ids.append(tuple(ids))
             self.units += [(number, place) for place in range(-1, len(passage.units))]
             self._keys += [[] for _ in parts]
@@ -60,16 +70,19 @@ class Scene:
     def query(self, context: str, own: Plain, seen: Sequence[int] | None = None) -> tuple[Query, list[range]]:
         """For the passages `seen`, or all. Also the characters of the claim that each token stands for."""
         origins = [-1] * (len(context) + bool(context)) + own.origins
-        ids, spans, keys = tokenise(self._tokenizer, f"{context} {own.text}" if context else own.text)
+        text = f"{context} {own.text}" if context else own.text
+        ids, spans, keys = tokenise(self._tokenizer, text)
         written = [[at for at in origins[start:end] if at >= 0] for start, end in spans]
         places = [range(found[0], found[-1] + 1) if found else range(0) for found in written]
         shown = [seen is None or passage in seen for passage, _ in self.units]
         units = [row if is_shown else [] for row, is_shown in zip(self._keys, shown, strict=True)]
         runs = {tuple(row[at : at + size]) for row in units for at in range(len(row)) for size in (1, 2, 3)}
         hints, trail = [], ["", ""]
-        for key, place in zip(keys, places, strict=True):
+        named = self._named(text, seen)
+        for key, place, (_, end) in zip(keys, places, spans, strict=True):
             trail += [key] * bool(key)
             hints.append([not place, *(not key or tuple(trail[-size:]) in runs for size in (1, 2, 3))])
+            hints[-1] += [kind in named.get(end - 1, ()) for kind in (2, 3, 4)]
         query = Query(
             ids,
             torch.tensor(hints, dtype=torch.float),
@@ -78,6 +91,16 @@ class Scene:
             torch.tensor(shown, dtype=torch.float).log(),
         )
         return query, places
+
+    def _named(self, text: str, seen: Sequence[int] | None) -> dict[int, set[int | None]]:
+        """For each character of a word that names yes-or-no fields, the kinds of value that those have."""
+        switches = [(name, kind) for passage, name, kind in self._switches if seen is None or passage in seen]
+        return {
+            at: kinds
+            for word in (_WORD.finditer(text) if switches else ())
+            if (kinds := {kind for name, kind in switches if squeeze(word[0]).rstrip("s")[:8] in name})
+            for at in range(*word.span())
+        }
 
 
 def _unit_hints(claim: set[str], units: Sequence[list[str]]) -> Any:

@@ -11,8 +11,9 @@ import torch
 from torch.nn.functional import gelu, linear
 
 VERDICTS = ("supported", "no_claim", "baseless", "conflict")
-HINTS = 4
-"""For each token of a claim: it is context; it is in view; with the token before; with the two before."""
+HINTS = 7
+"""For each token of a claim: it is context; it is in view, alone, with the token before, and with the two
+before; it names a field that is yes, one that is no, and one that is unknown."""
 
 _ADAPTED_LAYERS = 8
 _RANK = 16

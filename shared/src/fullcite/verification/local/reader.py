@@ -1,6 +1,5 @@
 """Runs a checker's network on one claim and the passages in its view."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
 
@@ -27,7 +26,7 @@ class Reader:
             model.encoder, "AutoModelForSequenceClassification", revision=model.revision
         )
         self._network = Network(encoder, load_file(model.weights))
-        self._memories: OrderedDict[tuple[int, ...], Memory] = OrderedDict()
+        self._memories: dict[tuple[int, ...], Memory] = {}
 
     def ask(self, context: str, claim: Plain, passages: Sequence[Passage]) -> Opinion | None:
         """None if the claim is too long to be read in one piece."""
@@ -46,14 +45,11 @@ class Reader:
             evidence=[chance for (_, place), chance in evidence if place >= 0],
         )
 
-    def forget(self) -> None:
-        with self._lock:
-            self._memories.clear()
-
     def _read(self, ids: tuple[int, ...]) -> Memory:
-        memory = self._memories[ids] = self._memories.pop(ids, None) or self._network.read(list(ids))
+        known = ids in self._memories
+        memory = self._memories[ids] = self._memories.pop(ids) if known else self._network.read(list(ids))
         while sum(map(len, self._memories)) > _REMEMBERED_TOKENS:
-            self._memories.popitem(last=False)
+            del self._memories[next(iter(self._memories))]
         return memory
 
 
