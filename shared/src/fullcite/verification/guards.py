@@ -231,7 +231,10 @@ class RuleVerifier:
         stray = {figure.counts for figure in stated if not (figure.hedged or follows_from(figure, given))}
         # The evidence counts the same thing, of some other subject.
         is_other = stray & {f.counts for f in given if f.counts} - {f.counts for f in stated if f in given}
-        return Verdict(Status.UNSUPPORTED) if is_other or is_unrelated(check, lines) else verdict
+        is_near = len(_subject(check.claim).difference(*(line.roots for line in lines))) <= 1
+        return (
+            Verdict(Status.UNSUPPORTED) if (is_other and is_near) or is_unrelated(check, lines) else verdict
+        )
 
 
 def is_unrelated(check: Check, lines: Sequence[Line]) -> bool:
