@@ -43,7 +43,8 @@ def main() -> None:
 
     sets = {}
     for name in RAGTRUTH:
-        rows, chance = answers_in(options.data, name, "report"), random.Random(0)
+        # The prompt was worded with the other half in view.
+        rows, chance = answers_in(options.data, name, "fit"), random.Random(0)
         rows = [
             one
             for kind in (True, False)

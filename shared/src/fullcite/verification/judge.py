@@ -32,12 +32,16 @@ harmless colour are fine.
 - contradicted: the sources say otherwise, or say it of something else, or only in a narrower case.
 - no_claim: it asserts nothing (small talk, a topic heading, a question, a disclaimer), or it truly says \
 that the sources lack something or disagree. A fact hidden in a heading, question or pleasantry is a claim.
-- unsure: you cannot tell.
+- unsure: you cannot tell, or careful readers would differ.
+
+A false alarm costs the reader's trust, so blame a claim only for a definite fact that is wrong or invented. \
+A fair inference, a loose word for the same thing, or "some" for one person is no fault.
 
 Reply with JSON alone, one entry for each claim:
 {"claims": [{"claim": 1, "reason": "", "faulty": [], "support": [4], "against": [], "verdict": "supported"}]}
 "reason": if there is a fault, one plain sentence that tells the reader what is wrong, without unit numbers.
-"faulty": the words at fault, copied exactly from the claim: the whole phrase or clause that is wrong.
+"faulty": the words at fault, copied exactly from the claim: each whole phrase or clause that is wrong, \
+or all of the claim if little else is left.
 "support": the fewest units that support the claim, or its true part.
 "against": the units that contradict it, even if others support it."""
 
