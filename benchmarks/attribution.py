@@ -108,18 +108,6 @@ def lexical(data: Path, every: int) -> None:
     compare(systems, claims(data, every))
 
 
-def reranked(data: Path, every: int) -> None:
-    compare({"FullCite, reranker": partial(fullcite, verifier=None, reranker=True)}, claims(data, every))
-
-
-def neural_peer(data: Path, every: int) -> None:
-    from cite_right import SentenceTransformerEmbedder
-
-    embedder = SentenceTransformerEmbedder("sentence-transformers/all-MiniLM-L6-v2")
-    systems = {"FullCite, reranker": partial(fullcite, verifier=None, reranker=True)}
-    compare(systems | {"cite-right, MiniLM": partial(citeright, embedder=embedder)}, claims(data, every))
-
-
 def defaults(data: Path, every: int) -> None:
     systems = {"FullCite, no model": partial(fullcite, verifier=None), "FullCite, defaults": fullcite}
     compare(systems, claims(data, every))
@@ -144,23 +132,7 @@ def no_evidence(data: Path, every: int) -> None:
     print_table(["system", "rows", "cited"], shares)
 
 
-def across_languages(data: Path, every: int) -> None:
-    """English claims against the translated sources."""
-    english = {row["id"].split("-")[-1]: row["claim"] for row in questions(data, "xquad_en", 1)}
-    files = {
-        file: [row | {"claim": english[row["id"].split("-")[-1]]} for row in questions(data, file, every)]
-        for file in LANGUAGES[1:5]
-    }
-    compare(
-        {f"FullCite, reranker={on}": partial(fullcite, verifier=None, reranker=on) for on in (False, True)},
-        files,
-    )
-
-
-PARTS = {
-    part.__name__: part
-    for part in (lexical, reranked, neural_peer, defaults, languages, no_evidence, across_languages)
-}
+PARTS = {part.__name__: part for part in (lexical, defaults, languages, no_evidence)}
 
 if __name__ == "__main__":
     folder, part, every = [*sys.argv[1:], *["lexical", "1"][len(sys.argv) - 2 :]]

@@ -252,6 +252,33 @@ def test_any_citation_is_verbatim(texts, claim, question):
         assert 0 <= citation.score <= 1
 
 
+class Likes(Reranker):
+    def __init__(self, text):
+        self.text, self.queries = text, []
+
+    def score(self, query, texts):
+        self.queries.append(query)
+        return [0.9 * (text == self.text) for text in texts]
+
+
+@pytest.mark.parametrize("claim", ["Cab fares are paid back.", "Taxis are reimbursed.", "办公室报销车费。"])
+def test_a_reranker_rescues_what_words_cannot_find(claim):
+    assert evidence(claim, strict=True) == []
+    assert evidence(claim, reranker=Likes(TAXIS), strict=True) == [TAXIS]
+    assert grounder(HANDBOOK, Likes(TAXIS)).rank(claim)[0].snippet == TAXIS
+    assert evidence(claim, reranker=Likes("nothing"), strict=True) == []
+
+
+def test_a_reranker_is_not_asked_when_words_suffice():
+    reranker = Likes(TAXIS)
+    assert (evidence(LEAVE, reranker=reranker), reranker.queries) == ([LEAVE], [])
+
+
+def test_a_part_of_a_claim_is_not_crowded_out_by_matches_for_another():
+    rivals = [f"Staff get 25 days of leave in region {n}." for n in range(100, 150)]
+    assert HOTELS in evidence("Staff get 25 days of leave, and hotels are capped.", [*rivals, HOTELS])
+
+
 @pytest.mark.model
 class TestWithTheReranker:
     def test_it_finds_a_paraphrase(self):

@@ -2,19 +2,23 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import accumulate
 from threading import Lock
 
 from fullcite.grounding.aligner import Rule, align_quote
-from fullcite.grounding.attribution import Attribution
+from fullcite.grounding.context import in_context
 from fullcite.grounding.document import Document
 from fullcite.grounding.index import Index
-from fullcite.grounding.keys import search_keys
-from fullcite.grounding.query import Query
 from fullcite.grounding.reranker import Reranker
-from fullcite.grounding.scorer import fitted_scorers
+from fullcite.grounding.search import Search
 from fullcite.grounding.view import Viewer
 from fullcite.types.answer import Alignment, Citation
 from fullcite.types.source import Source, Span
+
+_CLEARLY_BETTER = 0.15
+_FOUND_BY_WORDS = 0.4
+_RERANKED = 48
+_RERANKER_SURE = 0.3
 
 
 class Grounder:
@@ -25,7 +29,6 @@ class Grounder:
         self._reranker = reranker
         self._built: Index | None = None
         self._building = Lock()
-        self._recent: dict[tuple[str, str | None, str, str], Attribution] = {}
 
     @property
     def _index(self) -> Index:
@@ -68,7 +71,19 @@ class Grounder:
         unless others cover the claim clearly better. `strict` is for when no model will judge: it asks for
         more in common, at the price of missing some paraphrases.
         """
-        return self._attribution(claim, question, preceding, lead_in).citations(prefer, strict)
+        index = self._index
+        search = Search(index, claim, question or "", preceding, lead_in)
+        owners = {owner for owner, source in enumerate(index.sources) if source.id in prefer}
+        chosen = search.cover()
+        doubted = strict and chosen and not search.convinces(chosen)
+        if alike := self._by_meaning(search, [] if doubted else chosen):
+            best = max(alike, key=lambda n: alike[n] + _CLEARLY_BETTER * (index.owners[n] in owners))
+            return in_context(index, search, {best: alike[best]})
+        named = search.cover(owners) if owners else []
+        has_figures = search.keys(*chosen) & search.figures <= search.keys(*named)
+        if named and has_figures and search.covered(*named) >= search.covered(*chosen) - _CLEARLY_BETTER:
+            chosen, doubted = named, False
+        return [] if doubted else in_context(index, search, {n: search.covered(n) for n in chosen})
 
     def trim(
         self,
@@ -81,18 +96,22 @@ class Grounder:
     ) -> list[Citation]:
         """Units that a checker chose, cut to the clauses that matter, with the context that they need."""
         scores = {number: unit.score for unit in units for number in self._index.touching(unit)}
-        return self._attribution(claim, question, preceding, lead_in).trim(scores) if scores else []
+        return in_context(self._index, Search(self._index, claim, question or "", preceding, lead_in), scores)
 
     def rank(
         self, claim: str, *, question: str | None = None, preceding: Sequence[str] = (), limit: int = 4
     ) -> list[Citation]:
         """The sentences that may be a claim's evidence, best first."""
-        return self._attribution(claim, question, preceding, "").ranking(limit)
+        search = Search(self._index, claim, question or "", preceding, "")
+        ranked = search.ranked(search.shortlist())[:limit]
+        scores = self._by_meaning(search, ranked[:1]) or {n: search.covered(n) for n in ranked}
+        # No score is above that of a better sentence.
+        return list(map(self._index.cite, scores, accumulate(scores.values(), min)))[:limit]
 
     def relevance(self, question: str) -> list[float]:
         """For each of `sentences`, the weighted share of the question's words that it has."""
         index = self._index
-        weights = {key: index.weight(key) for key in search_keys(question)}
+        weights = {key: index.weight(key) for key in index.keys(question)}
         total = sum(weights.values())
         scores = [0.0] * len(index.spans)
         for key, weight in weights.items():
@@ -100,15 +119,13 @@ class Grounder:
                 scores[number] += weight
         return [min(score / total, 1.0) if score else 0.0 for score in scores]
 
-    def _attribution(
-        self, claim: str, question: str | None, preceding: Sequence[str], lead_in: str
-    ) -> Attribution:
-        # One claim is often ranked for the decoder, attributed, and ranked again for rivals.
-        key = claim, question, preceding[-1] if preceding else "", lead_in
-        found = self._recent.get(key)
-        if found is None:
-            if len(self._recent) >= 64:
-                self._recent.clear()
-            index, scorers = self._index, fitted_scorers(self._reranker is not None)
-            found = self._recent[key] = Attribution(index, Query(index, *key), scorers, self._reranker)
-        return found
+    def _by_meaning(self, search: Search, found: list[int]) -> dict[int, float]:
+        """The reranker's choices, best first, where words found little: a paraphrase or a translation."""
+        if not self._reranker or not search.wanted or search.covered(*found) >= _FOUND_BY_WORDS:
+            return {}
+        index = self._index
+        openings = sorted(range(len(index.spans)), key=lambda n: n - index.firsts[index.owners[n]])
+        numbers = [n for n in dict.fromkeys(search.shortlist() + openings) if index.texts[n]][:_RERANKED]
+        scores = self._reranker.score(search.text, [index.readable(number) for number in numbers])
+        ranked = sorted(zip(numbers, scores, strict=True), key=lambda pair: -pair[1])
+        return {number: score for number, score in ranked if score >= _RERANKER_SURE}

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from fullcite.grounding.keys import find_key, search_keys
-from fullcite.text.language import is_english
 from fullcite.text.layout import Lead
 from fullcite.text.units import Units
 from fullcite.text.words import spaced_all
@@ -50,7 +49,6 @@ class Index:
         self._joined = "\n".join(self.texts)
         self._ends = list(accumulate([len(text) + 1 for text in self.texts]))
         self._postings: dict[str, list[int]] = {}
-        self._keys: dict[str, list[str]] = {"": []}
 
     def sentence(self, number: int) -> str:
         start, end = self.spans[number]
@@ -71,10 +69,6 @@ class Index:
         first = bisect_right(self.spans, citation.start, low, high, key=lambda span: span[1])
         return range(first, bisect_left(self.spans, (citation.end, 0), first, high))
 
-    @property
-    def english(self) -> bool:
-        return all(is_english(source.text[:500]) for source in self.sources)
-
     def cite(self, number: int, score: float, part: tuple[int, int] | None = None) -> Citation:
         """Cite a sentence, or the part of it between two offsets."""
         start, end = self.spans[number]
@@ -83,13 +77,7 @@ class Index:
         return Citation.of(self.sources[self.owners[number]], start, end, "attributed", min(score, 1.0))
 
     def keys(self, text: str) -> list[str]:
-        """`search_keys`, remembered: the question comes with every claim, and each claim with the next."""
-        found = self._keys.get(text)
-        if found is None:
-            if len(self._keys) > 64:
-                self._keys.clear()
-            found = self._keys[text] = search_keys(text)
-        return found
+        return search_keys(text)
 
     def containing(self, key: str) -> list[int]:
         """The sentences that have a key. A scan is far cheaper than indexing words that nobody asks for."""
@@ -100,16 +88,6 @@ class Index:
             numbers = {bisect_right(self._ends, at) for at in find_key(self._joined, key)}
             found = self._postings[key] = sorted(numbers)
         return found
-
-    def frequencies(self, key: str) -> list[tuple[int, float]]:
-        """Each source that has a key, and how telling that is: most if it is frequent there alone."""
-        numbers, counts, at = self.containing(key), [], 0
-        while at < len(numbers):
-            owner = self.owners[numbers[at]]
-            start, at = at, bisect_left(numbers, self.firsts[owner + 1], at)
-            counts.append((owner, at - start))
-        rarity = math.log((len(self.sources) + 1) / (len(counts) or 1))
-        return [(owner, rarity * count / (count + 1.5)) for owner, count in counts]
 
     def weight(self, key: str) -> float:
         """Rare keys weigh more."""

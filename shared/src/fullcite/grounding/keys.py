@@ -1,11 +1,11 @@
 """Search keys: for a word, what a `spaced` text contains if it has a form of that word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from fullcite.text.language import is_english
-from fullcite.text.lexicon import FOREIGN_STOP_WORDS, NUMBER_WORDS, REPLIES, STOP_WORDS
+from fullcite.text.lexicon import FOREIGN_STOP_WORDS, NUMBER_WORDS, REPLIES, SCALES, UNITS
 from fullcite.text.meaning import numbers
 from fullcite.text.words import blank_markup, compiled, content_words, is_unspaced, root, spaced
 
@@ -14,7 +14,6 @@ _DECIMAL = re.compile(r"\d(?<![\w.]\d)\d{0,11}(?:\.\d{1,12}){1,3}(?!\d)")
 _AMOUNT = re.compile(r"(\d+)(?:st|nd|rd|th|[kmbsg]|bn|mg|kg|km|[kmgt]b|ms|[ap]m)")
 _COUNTED = re.compile(r"[0-9]+")
 _TWO_SYLLABLES = re.compile(r"(?:[\u1100-\u115f][\u1160-\u11ff]+){1,2}")
-_CAPITALISED = re.compile(r"\s([^\W\da-z_]\w*)")
 _CARDINALS = {value: word for word, value in reversed(NUMBER_WORDS.items()) if not word.endswith("th")}
 _ONES = "|".join(_CARDINALS[value] for value in range(1, 10))
 _COMPOUND = re.compile(rf"(?i)\b(?:twen|thir|for|fif|six|seven|eigh|nine)ty[- ](?:{_ONES})\b")
@@ -39,18 +38,6 @@ def search_keys(text: str) -> list[str]:
         values = (value for found in compiled(_HAN_NUMBER).findall(text) for value in numbers(found))
         keys += [f" {value} " for value in values]
     return list(dict.fromkeys(keys))
-
-
-def name_keys(text: str) -> list[str]:
-    """The keys of the capitalised words but the first. "US" and the "D" of "vitamin D" are no stop words."""
-    keys = []
-    for name in _CAPITALISED.findall(blank_markup(text)):
-        word = name.lower() if name.isascii() else spaced(name).strip()
-        if word not in STOP_WORDS:
-            keys += [_key(word[:39])] if word.isalnum() and not is_unspaced(word) else []
-        elif name.isupper() and name != "I" and not text.isupper():
-            keys.append(f" {word} ")
-    return keys
 
 
 @lru_cache(maxsize=10_000)
@@ -111,6 +98,11 @@ def find_key(text: str, key: str) -> Iterator[int]:
             at = text.find(start, at + 1)
 
 
-def has_key(text: str, key: str) -> bool:
-    """Whether a `spaced` text, with a space at either end, has a key."""
-    return key in text if len(key) > 4 and key[-1] != " " else next(find_key(text, key), -1) >= 0
+def keys_in(text: str, keys: Iterable[str]) -> set[str]:
+    """Those of the keys that a `spaced` text, with a space at either end, has."""
+    return {key for key in keys if (key in text or key[-1] == " ") and next(find_key(text, key), -1) >= 0}
+
+
+_AMOUNT_WORDS = " ".join(filter(str.isascii, (*NUMBER_WORDS, *SCALES, *UNITS)))
+AMOUNTS = {key for key in search_keys(_AMOUNT_WORDS) if not is_number(key)}
+"""The keys of units and scales, which say nothing without their number."""
