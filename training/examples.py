@@ -1,19 +1,17 @@
 """Reads the written and the public training data as lessons: some sources, and labelled claims about them."""
 
-import json
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 from zlib import crc32
 
+from benchmarks.common import Row, read_rows
 from fullcite.text.scanner import Scanner
 from fullcite.types.source import Source
 from fullcite.types.verifier import Check
 
-Row = dict[str, Any]
 WRITTEN = Path(__file__).with_name("written")
 SOUND, FAULTY = ("supported", "no_claim"), ("baseless", "conflict")
 _TWINS = 0.5
@@ -38,12 +36,6 @@ class Lesson:
     examples: list[Example] = field(default_factory=list)
 
 
-@cache
-def rows_of(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
-
-
 def documents_of(row: Row, data: Path) -> list[Row]:
     """A written row holds its own passages, and names the public ones."""
     return [
@@ -56,7 +48,7 @@ def documents_of(row: Row, data: Path) -> list[Row]:
 
 @cache
 def _public(path: Path) -> dict[str, Row]:
-    return {document["id"]: document for row in rows_of(path) for document in row["documents"]}
+    return {document["id"]: document for row in read_rows(path) for document in row["documents"]}
 
 
 def is_for_training(row: Row) -> bool:
@@ -67,7 +59,7 @@ def is_for_training(row: Row) -> bool:
 def written(data: Path, chance: random.Random) -> Iterator[tuple[str, Lesson]]:
     """Each lesson with its language."""
     for path in sorted(WRITTEN.glob("*.jsonl")):
-        for row in rows_of(path):
+        for row in read_rows(path):
             lesson = Lesson(row["id"], _sources(documents_of(row, data)))
             for answer in row["answers"]:
                 lesson.examples += _labelled(answer, chance)
@@ -92,7 +84,7 @@ def _labelled(answer: Row, chance: random.Random) -> Iterator[Example]:
 def public(path: Path, most: int, chance: random.Random) -> list[Lesson]:
     """Up to `most` sources of a file in training/ or support/, with all that is said about each."""
     lessons: dict[str, Lesson] = {}
-    for row in rows_of(path):
+    for row in read_rows(path):
         if "claim" in row and not is_for_training(row) or row.get("subset") == "cloud":  # noqa: RUF021
             continue  # The cloud manuals are a test set.
         key = " ".join(document["id"] for document in row["documents"])

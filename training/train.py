@@ -37,8 +37,8 @@ PUBLIC = {
 }
 """How many sources of each file one pass takes. A source with one claim costs as much as five claims."""
 _RECORDS = 300
-_TWICE = ("ragtruth", "reviews")
-"""These are drawn twice as often: real models' answers, and the written ones that are most like them."""
+_TWICE = ("ragtruth", "reviews", "short")
+"""These are drawn twice as often: real models' answers, the written ones most like them, and hard pairs."""
 _RATE = 5e-4
 _RATES = {
     "focus": 5e-3,
@@ -49,7 +49,7 @@ _RATES = {
     "evidence": 4e-3,
     "evidence.hidden": 1.5e-3,
 }
-_ROUND = 300
+_ROUND = 150
 """Lessons are drawn so many at a time, the least used first."""
 _GROUP_TOKENS, _STEP_CLAIMS, _POOL = 170, 16, 24
 _WITHHELD = 0.1

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.model
 
 
 def last_claims(cases):
-    return [cite(text, [source], *question).claims[-1] for source, text, *question in cases]
+    answers = [cite(text, [source], *question) for source, text, *question in cases]
+    return [[claim for claim in answer.claims if claim.text != "```"][-1] for answer in answers]
 
 
 @pytest.mark.parametrize("kind", TRUE)

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from benchmarks.common import read_rows
 from fullcite.verification.local.models import ENGLISH, MULTILINGUAL
 from training import examples, records
 
@@ -14,7 +15,7 @@ def test_the_weights_fit_in_ten_megabytes():
 
 def test_every_written_label_addresses_its_text():
     count = 0
-    for row in (row for path in examples.WRITTEN.glob("*.jsonl") for row in examples.rows_of(path)):
+    for row in (row for path in examples.WRITTEN.glob("*.jsonl") for row in read_rows(path)):
         sizes = [one.get("end") or len(one.get("text", "")) for one in row["documents"]]
         assert not any(one.get("file", "").startswith("answers") for one in row["documents"])
         for answer in row["answers"]:

@@ -8,6 +8,7 @@ from fullcite.parsing.markers import Marker
 from fullcite.parsing.parser import Draft
 from fullcite.text.scanner import Segment
 from fullcite.text.speech import DECLINE
+from fullcite.text.words import content_roots
 from fullcite.types.answer import Citation, Claim, Doubt, Repair, Status
 from fullcite.types.source import Source
 from fullcite.types.verifier import Check, Evidence, Verdict
@@ -228,12 +229,18 @@ class Checker:
             return list(_distinct([*kept, *verdict.added]) or case.citations)
         if verdict.score is None or not self._repair:
             return kept
-        # The units that a reader relied on are the citations. The writer's own quote of one stands for it.
+        # The units that a reader relied on are the citations. The writer's own quote of one stands for it,
+        # and then another must add to the claim's words.
         quoted = [
             c for c in kept if c.method != "attributed" and any(c.overlaps(unit) for unit in verdict.added)
         ]
         others = [unit for unit in verdict.added if not any(c.overlaps(unit) for c in quoted)]
         segment = case.segment
+        if quoted:
+            said = content_roots(" ".join(unit.snippet for unit in verdict.added if unit not in others))
+            others = [
+                unit for unit in others if content_roots(unit.snippet) & content_roots(segment.text) - said
+            ]
         found = self._grounder.trim(
             others, segment.text, question=self._question, preceding=case.preceding, lead_in=segment.lead_in
         )

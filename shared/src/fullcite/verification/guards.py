@@ -100,10 +100,10 @@ def _overruled(check: Check, clash: Clash, alone: bool) -> Verdict:
 
 def _copies(claim: str, lines: Sequence[Line], alone: bool) -> tuple[list[Clash], list[Line]]:
     """The units that the claim copies but for one telling word, and those that it copies faithfully."""
-    clashes, kept, roots = [], [], _roots(claim)
+    clashes, kept, roots, subject = [], [], _roots(claim), _subject(claim)
     for line in lines:
         text = line.unit.text
-        if len(roots - line.roots) > 2 or text.endswith(("?", "？")):
+        if len(subject - line.roots) > 2 or text.endswith(("?", "？")):
             continue
         found = differences(respell(claim, text), text)
         ours = [one for one in found if one.left or one.substituted]

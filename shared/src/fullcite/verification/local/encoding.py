@@ -19,6 +19,7 @@ from fullcite.verification.local.network import Query
 _LONGEST_PASSAGE = 1024
 """In tokens. Only a table whose header dwarfs its rows comes near it."""
 _SWITCH = re.compile(r"(?i)(.{1,80}): (?:(yes|true)|(no|false|none)|(unknown|n/a))\.?")
+_AFTERNOON = re.compile(r"(?<![\w:(])(1[3-9]|2[0-3]):([0-5]\d)(?![\w:])")
 _WORD = re.compile(r"\w[\w-]{3,}")
 
 
@@ -55,7 +56,7 @@ class Scene:
         ]
         homes = []
         for number, passage in enumerate(passages):
-            parts = [passage.context, *(unit.text for unit in passage.units)]
+            parts = [passage.context, *(_AFTERNOON.sub(_on_the_clock, unit.text) for unit in passage.units)]
             parts = [part + "." * part[-1:].isalnum() + " " * bool(part) for part in parts]
             ends, first = list(accumulate(map(len, parts))), len(self.units)
             ids, spans, keys = tokenise(tokenizer, "".join(parts).rstrip(), _LONGEST_PASSAGE)
@@ -101,6 +102,11 @@ class Scene:
             if (kinds := {kind for name, kind in switches if squeeze(word[0]).rstrip("s")[:8] in name})
             for at in range(*word.span())
         }
+
+
+def _on_the_clock(time: re.Match[str]) -> str:
+    """The encoder takes "3 pm" and "15:00" for a contradiction."""
+    return f"{time[0]} ({int(time[1]) - 12}{f':{time[2]}'.removesuffix(':00')} pm)"
 
 
 def _unit_hints(claim: set[str], units: Sequence[list[str]]) -> Any:

@@ -17,6 +17,7 @@ before; it names a field that is yes, one that is no, and one that is unknown.""
 
 _ADAPTED_LAYERS = 8
 _RANK = 16
+_SHORTEST = 28
 _DISTANCE = 60
 """To a claim, every passage token stands this far back, so that the passages' order does not matter."""
 _LINEARS = {
@@ -106,11 +107,15 @@ class Network:
 
     def read(self, ids: list[int]) -> Memory:
         """One passage."""
-        states, places, _ = self._embed([ids])
+        # The encoder garbles a text of a few words, so it reads that several times over, and one copy is kept.
+        repeated = ids[:1] + ids[1:-1] * (_SHORTEST // len(ids) + 1) + ids[-1:]
+        kept = [*range(len(ids) - 1), len(repeated) - 1]
+        states, places, _ = self._embed([repeated])
         layers = []
         for at, (_, asking) in enumerate(self._positions):
             key, value = (self._by_head(self._linear(at, name, states)) for name in ("key", "value"))
-            layers.append((key, value, (key @ asking[:, self._middle + _DISTANCE, :, None])[..., 0]))
+            pull = (key @ asking[:, self._middle + _DISTANCE, :, None])[..., 0]
+            layers.append((key[:, kept], value[:, kept], pull[:, kept]))
             if at + 1 < len(self._layers):
                 query = self._by_head(self._linear(at, "query", states)) * self._scale
                 scores = self._scores(at, query, key, places)
