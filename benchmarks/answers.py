@@ -40,6 +40,8 @@ def fit(name: str, rows: Sequence[Row], alarms: float, confirmed: float) -> Thre
     bounds = Thresholds(
         *(round(risks[int(q * len(risks))], 2) for q in (confirmed, 1 - alarms, 1 - _SURE_ALARMS))
     )
+    if name != "ENGLISH":
+        return bounds  # Its labels mark whole sentences, and so say nothing about words.
     return max(
         (bounds._replace(word=word) for word in (0.2, 0.35, 0.5)), key=lambda one: trying(one)["word F1"]
     )

@@ -172,6 +172,7 @@ def test_an_encoding_is_never_guessed(tmp_path):
 
 @settings(max_examples=60)
 @example(at=0, lost=0, junk="[")
+@example(at=0, lost=0, junk="[{")
 @given(st.integers(0, len(LINES[1])), st.integers(0, 20), st.text('{}[]",: \\x1', max_size=4))
 def test_damage_to_one_line_costs_no_other(tmp_path_factory, at, lost, junk):
     damaged = LINES[1][:at] + junk + LINES[1][at + lost :]

@@ -84,7 +84,7 @@ class _Reader:
                     )
                 return
             if not self._take(","):
-                record = self._record(self._indent)
+                record = self._record("" if blamed else self._indent)
                 broken = record.fault is not None
                 yield record
 

@@ -71,7 +71,7 @@ def guarded(check: Check, verdict: Verdict, *, alone: bool = False) -> Verdict:
         return verdict
     if not agreeing:
         is_explained = _is_explained(clashes[0], subject | context, lines)
-        return verdict if is_explained else _overruled(check, clashes[0], alone)
+        return verdict if is_explained else replace(_overruled(check, clashes[0], alone), by=verdict.by)
     if verdict.status.flagged:
         return verdict
     # Two sources disagree. Within one, the other figure is for another case.
@@ -244,7 +244,8 @@ def is_unrelated(check: Check, lines: Sequence[Line]) -> bool:
     follows = [follows_from(figure, given) for figure in stated]
     if len(_subject(claim)) <= 1 and stated and not any(figure.hedged for figure in stated):
         return not any(follows)
-    wanted = _roots(claim) | _roots(context_of(check))
+    leans = len(_roots(claim)) < 2 or check.lead_in
+    wanted = _roots(f"{context_of(check)} {claim}" if leans else claim)
     if not wanted or any(follows) or any(wanted & line.roots for line in lines):
         return False
     return is_english(claim, is_english(evidence)) == is_english(evidence)

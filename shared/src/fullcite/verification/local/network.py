@@ -107,7 +107,7 @@ class Network:
 
     def read(self, ids: list[int]) -> Memory:
         """One passage."""
-        # The encoder garbles a text of a few words, so it reads that several times over, and one copy is kept.
+        # The encoder garbles a text of a few words, so it reads several copies, and one is kept.
         repeated = ids[:1] + ids[1:-1] * (_SHORTEST // len(ids) + 1) + ids[-1:]
         kept = [*range(len(ids) - 1), len(repeated) - 1]
         states, places, _ = self._embed([repeated])
