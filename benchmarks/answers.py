@@ -28,23 +28,26 @@ def check(rows: Sequence[Row]) -> list[Outcome]:
 def fit(name: str, rows: Sequence[Row], alarms: float, confirmed: float) -> Thresholds:
     def trying(bounds: Thresholds) -> dict[str, float]:
         setattr(verifier, name, getattr(verifier, name)._replace(thresholds=bounds))
-        return figures(check(rows))
+        found = figures(check(rows))
+        print(bounds, {figure: round(value, 3) for figure, value in found.items()}, flush=True)
+        return found
 
-    # A claim's score is one less its probability of a fault, whatever the thresholds.
-    risks = sorted(
-        1 - (1 if claim.score is None else claim.score)
-        for row in rows
-        for claim in cite(row["response"], sources_of(row), row["question"]).claims
-        if not any(claim.start < fault["end"] and fault["start"] < claim.end for fault in row["faults"] or ())
-    )
-    bounds = Thresholds(
-        *(round(risks[int(q * len(risks))], 2) for q in (confirmed, 1 - alarms, 1 - _SURE_ALARMS))
-    )
+    def bounds_at(backing: float) -> Thresholds:
+        setattr(verifier, name, getattr(verifier, name)._replace(thresholds=Thresholds(backing=backing)))
+        # A claim's score is one less its probability of a fault.
+        risks = sorted(
+            1 - (1 if claim.score is None else claim.score)
+            for row in rows
+            for claim in cite(row["response"], sources_of(row), row["question"]).claims
+            if not any(claim.start < fault["end"] and fault["start"] < claim.end for fault in row["faults"])
+        )
+        shares = (confirmed, 1 - alarms, 1 - _SURE_ALARMS)
+        return Thresholds(*(round(risks[int(share * len(risks))], 2) for share in shares), backing=backing)
+
+    bounds = max(map(bounds_at, (0, 0.5, 1)), key=lambda one: trying(one)["caught"])
     if name != "ENGLISH":
         return bounds  # Its labels mark whole sentences, and so say nothing about words.
-    return max(
-        (bounds._replace(word=word) for word in (0.2, 0.35, 0.5)), key=lambda one: trying(one)["word F1"]
-    )
+    return max((bounds._replace(word=word) for word in (0.2, 0.4)), key=lambda one: trying(one)["word F1"])
 
 
 def main() -> None:

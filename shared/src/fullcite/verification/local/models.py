@@ -20,6 +20,11 @@ class Opinion(NamedTuple):
     def faulty(self) -> float:
         return self.baseless + self.conflict
 
+    def backed(self, weight: float) -> "Opinion":
+        """Support counts only as far as some unit is evidence. The rest of it is baseless."""
+        supported = self.supported * max(self.evidence) ** weight
+        return self._replace(supported=supported, baseless=self.baseless + self.supported - supported)
+
 
 class Thresholds(NamedTuple):
     """On the probability of a fault. `benchmarks/answers.py --fit` finds them."""
@@ -31,6 +36,8 @@ class Thresholds(NamedTuple):
     """From here a failure may cause a retry or a refusal."""
     word: float = 0.4
     """A token is blamed if it reaches this share of the likeliest token's probability."""
+    backing: float = 0
+    """How much weak evidence counts against support."""
 
 
 class Model(NamedTuple):

@@ -120,7 +120,8 @@ def _model_for(claim: str, lines: Sequence[Line]) -> Model:
 
 
 def _decide(check: Check, lines: Sequence[Line], opinion: Opinion, model: Model) -> Verdict:
-    bounds, score = model.thresholds, round(1 - opinion.faulty, 4)
+    bounds, opinion = model.thresholds, opinion.backed(model.thresholds.backing)
+    score = round(1 - opinion.faulty, 4)
     chances = [
         min(chance + _CITED_BONUS * any(line.touches(citation) for citation, _ in check.evidence), 1)
         for line, chance in zip(lines, opinion.evidence, strict=True)
