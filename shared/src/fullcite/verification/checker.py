@@ -153,7 +153,9 @@ class Checker:
     def _is_asked(self, case: Case) -> bool:
         """A reader decides for itself whether a heading, a question or a pleasantry claims anything."""
         segment = case.segment
-        is_prose = segment.kind not in ("code", "reasoning") and any(map(str.isalnum, segment.text))
+        is_prose = segment.kind not in ("code", "reasoning") and (
+            segment.factual or any(map(str.isalpha, segment.text))
+        )
         is_header = segment.kind == "lead_in" and "|" in segment.text
         reads_it = self._room is not None and is_prose and not is_header and segment.text != DECLINE
         return bool(case.citations) or reads_it

@@ -83,7 +83,9 @@ def guarded(check: Check, verdict: Verdict, *, alone: bool = False) -> Verdict:
         and clash.status is Status.CONTRADICTED
         and _subject(clash.line.unit.text) <= subject
     ]
-    return replace(verdict, conflicts=[*verdict.conflicts, *rivals])
+    added = [unit for unit in verdict.added if not any(map(unit.overlaps, rivals))]
+    added += [agreeing[0].cite()] * (bool(verdict.added) and not added)
+    return replace(verdict, conflicts=[*verdict.conflicts, *rivals], added=added)
 
 
 def _overruled(check: Check, clash: Clash, alone: bool) -> Verdict:

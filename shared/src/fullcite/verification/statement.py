@@ -21,7 +21,9 @@ def context_of(check: Check) -> str:
     lead_in = check.lead_in.removeprefix(check.heading) if not check.header else ""
     opening = words(check.claim[:60])[:3]
     refers_back = not PRONOUNS.isdisjoint(opening[:2])
-    replies = not REPLIES.isdisjoint(opening[:1]) or len(content_words(check.claim[:200])) <= _SHORT
+    own = set(content_words(check.claim[:200])) - REPLIES
+    # A sentence that repeats the question stands alone, and a model would mix up the two.
+    replies = len(own) <= _SHORT and len(own.intersection(content_words(check.question or ""))) < 2
     parts = [_shortened(check.heading), _shortened(lead_in)]
     if refers_back and check.preceding:
         parts.append(_shortened(check.preceding[-1]))

@@ -61,5 +61,5 @@ MULTILINGUAL = Model(
     "fullcite-checker-multilingual",
     "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
     "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
-    Thresholds(doubt=0.2, flag=0.39, sure=0.76),
+    Thresholds(doubt=0.34, flag=0.46, sure=0.76, backing=1),
 )

@@ -8,7 +8,7 @@ from fullcite.hub import need_local
 from fullcite.text.language import is_english
 from fullcite.text.plain import Plain, plain
 from fullcite.text.sentences import split_sentences
-from fullcite.text.words import content_roots, word_spans
+from fullcite.text.words import content_roots, word_spans, words
 from fullcite.types.answer import Status
 from fullcite.types.errors import ModelError
 from fullcite.types.verifier import Check, Passage, Verdict
@@ -28,7 +28,7 @@ _MOST_UNITS = 8
 _NO_CLAIM = 0.6
 _TRUE_PART = 3
 """So many content words must be free of fault for a claim to be partly right."""
-_DISPUTED = 0.8
+_DISPUTED = 0.7
 
 
 class LocalVerifier:
@@ -66,6 +66,10 @@ class LocalVerifier:
         self, model: Model, context: str, claim: Plain, passages: Sequence[Passage]
     ) -> Opinion | None:
         """Of several sentences given as one claim, the weakest decides, and each brings its evidence."""
+        if words(claim.text) == ["false"]:
+            # The encoder takes this word for a contradiction whatever was asked, so it judges the opposite.
+            other = self.opinion(model, context, Plain("True", claim.origins[:4]), passages)
+            return other and other._replace(supported=other.conflict, conflict=other.supported)
         spans = split_sentences(claim.text) if len(claim.text) > 300 else []
         parts = [Plain(claim.text[start:end], claim.origins[start:end]) for start, end in spans] or [claim]
         found = [opinion for part in parts if (opinion := _load(model).ask(context, part, passages))]
@@ -141,10 +145,10 @@ def _decide(check: Check, lines: Sequence[Line], opinion: Opinion, model: Model)
 
     worst = max((chance for _, _, chance in opinion.faults), default=0)
     blamed = [(start, end) for start, end, chance in opinion.faults if chance >= bounds.word * worst]
-    words = list(word_spans(check.claim))
-    faulty = [word for word in words if any(start < word[1] and word[0] < end for start, end in blamed)]
+    spans = list(word_spans(check.claim))
+    faulty = [word for word in spans if any(start < word[1] and word[0] < end for start, end in blamed)]
     rest = content_roots(
-        " ".join(check.claim[start:end] for start, end in words if (start, end) not in faulty)
+        " ".join(check.claim[start:end] for start, end in spans if (start, end) not in faulty)
     )
     if nearest and opinion.conflict > opinion.baseless:
         status = Status.CONTRADICTED
