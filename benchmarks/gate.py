@@ -1,8 +1,8 @@
-"""Fits the gate's default threshold, and measures the gate alone.
+"""Measures the gate alone.
 
     python -m benchmarks.gate DATA_FOLDER [--cache FILE]
 
-Each file is judged at a threshold that was calibrated on the other files.
+Each file is judged at the default threshold, and at one that was calibrated on the other files.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from benchmarks.common import print_table, sources_of
 from benchmarks.questions import FILES, KINDS, Cache, Case, cases_of, share
 from fullcite import calibrate_threshold
 from fullcite.grounding.reranker import Reranker
-from fullcite.selection.gate import gate_text, is_topic_of, sentence_scores
+from fullcite.selection.gate import DEFAULT_GATE_THRESHOLD, gate_text, is_topic_of, sentence_scores
 
 
 def gate_score(case: Case, cache: Cache) -> float:
@@ -44,11 +44,12 @@ def main() -> None:
     table = []
     for file, sample in [*((file, None) for file in FILES), ("squad2", 50)]:
         threshold = fit(options.data, [other for other in FILES if other != file], cache, options.needless)
-        refused = {kind: [] for kind in KINDS}
-        for case in cases_of(options.data, file, sample):
-            refused[case.kind].append(gate_score(case, cache) < threshold)
-        missed = [share([not flag for flag in refused[kind]]) for kind in KINDS[1:]]
-        table.append([file, threshold, share(refused[KINDS[0]]), *missed])
+        for bar in (DEFAULT_GATE_THRESHOLD, threshold):
+            refused = {kind: [] for kind in KINDS}
+            for case in cases_of(options.data, file, sample):
+                refused[case.kind].append(gate_score(case, cache) < bar)
+            missed = [share([not flag for flag in refused[kind]]) for kind in KINDS[1:]]
+            table.append([file, bar, share(refused[KINDS[0]]), *missed])
     print_table(["file", "threshold", "refused, with gold", *(f"missed, {k}" for k in KINDS[1:])], table)
     print(f"\nOn {', '.join(FILES)}: {fit(options.data, list(FILES), cache, options.needless):.3f}")
 

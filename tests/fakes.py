@@ -3,10 +3,12 @@
 import json
 import re
 
+from fullcite.text.words import content_roots
 from fullcite.types.answer import Status
 from fullcite.types.model import Chunk, ModelInfo
 from fullcite.types.source import Source
 from fullcite.types.verifier import Verdict
+from fullcite.verification.guards import guarded, lines_of
 
 LEAVE = Source(id="leave", text="Staff get 25 days of leave.")
 HOTELS = Source(id="hotels", text="Hotels are capped at 150 EUR.")
@@ -71,3 +73,22 @@ class WordVerifier:
         if any(word.isdigit() for word in missing):
             return Verdict(Status.CONTRADICTED, 0.0, [evidence.citation for evidence in check.evidence])
         return Verdict((Status.SUPPORTED, Status.PARTIAL, Status.UNSUPPORTED)[min(len(missing), 2)], 0.5)
+
+
+class WordReader:
+    """The same judgement from a verifier that `reads`: its evidence is the unit in view with most words."""
+
+    reads = True
+
+    def verify(self, checks):
+        return [guarded(check, self._verdict(check)) for check in checks]
+
+    def _verdict(self, check):
+        own, lines = content_roots(check.claim), lines_of(check)
+        if not (check.factual and lines and own):
+            return Verdict(Status.UNSUPPORTED if check.factual else Status.NOT_NEEDED)
+        best = max(lines, key=lambda line: len(own & line.roots))
+        missing = len(own - best.roots) if own & best.roots else 2
+        return Verdict(
+            (Status.SUPPORTED, Status.PARTIAL, Status.UNSUPPORTED)[min(missing, 2)], 0.5, added=[best.cite()]
+        )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fullcite import CitedAnswer, Citer, ClaimEvent, ModelInfo, TextEvent, cite
 from fullcite.rendering.marked import MarkedStream, mark
-from tests.fakes import ScriptedModel, WordVerifier
+from tests.fakes import ScriptedModel, WordReader, WordVerifier
 
 FACTS = [
     "Staff get 25 days of leave.",
@@ -59,7 +59,7 @@ def outputs(draw):
 options = st.fixed_dictionaries(
     {
         "strategy": st.sampled_from(["prompt", "posthoc", "constrained", "pointer"]),
-        "verifier": st.sampled_from([None, WordVerifier()]),
+        "verifier": st.sampled_from([None, WordVerifier(), WordReader()]),
         "on_unsupported": st.sampled_from(["mark", "drop"]),
     }
 )
@@ -87,6 +87,8 @@ def test_addressed(documents, output, options):
     outside = list(answer.text)
     for claim in answer.claims:
         assert answer.text[claim.start : claim.end] == claim.text
+        assert bool(claim.faults) == claim.status.flagged
+        assert all(claim.start <= fault.start < fault.end <= claim.end for fault in claim.faults)
         outside[claim.start : claim.end] = " " * len(claim.text)
     assert not any(character.isalnum() for character in outside)
     marked = mark(answer)
@@ -105,7 +107,7 @@ def test_honest(documents, output, options, broken):
     for claim in answer.claims + answer.dropped:
         assert bool(claim.citations) == (claim.status in ("supported", "partial", "unverified"))
         if claim.status in ("supported", "partial"):
-            assert isinstance(verifier, WordVerifier)
+            assert isinstance(verifier, WordVerifier | WordReader)
             assert "gym" not in claim.text
 
 

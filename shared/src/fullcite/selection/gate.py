@@ -12,7 +12,7 @@ from fullcite.types.source import Source
 Relevance = Callable[[str, Sequence[str]], Sequence[float]]
 
 DEFAULT_GATE_THRESHOLD = 0.22
-"""For the default reranker only. `python -m benchmarks.gate` fits it."""
+"""For the default reranker only. It is low, since short personal questions score low."""
 
 _ASKING = (
     "summarise summarize summary overview outline explain describe list tell give show say says know please "

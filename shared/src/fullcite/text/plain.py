@@ -20,6 +20,8 @@ class Plain(NamedTuple):
 
 def plain(written: str, header: str = "") -> Plain:
     """With a `header`, `written` is a row of that table: "Grade: Senior; Days: 30"."""
+    if not header and written == " ".join(written.split()) and not any(mark in written for mark in "*_`[]<"):
+        return Plain(written, list(range(len(written))))
     shown = list(blank_markup(written))
     for mark in compiled(_MARKS).finditer(written):
         shown[mark.start() : mark.end()] = [""] * len(mark[0])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import isclose
 from typing import NamedTuple
@@ -66,7 +67,8 @@ def _meaning(found: regex.Match[str]) -> tuple[object, ...]:
     return hour % 12 + 12 * (found["half"] in "pP") if found["half"] else hour, found["minute"] or "00"
 
 
-def read_figures(text: str) -> list[Figure]:
+@lru_cache(maxsize=256)
+def read_figures(text: str) -> tuple[Figure, ...]:
     terms = read_terms(_SHORT_YEAR.sub(_both_years, text))
     figures = []
     for at, (kind, value, written) in enumerate(terms):
@@ -82,7 +84,7 @@ def read_figures(text: str) -> list[Figure]:
                 after = ""
             hedged = any(term[2].lower() in _HEDGES for term in terms[max(at - 2, 0) : at])
             figures.append(Figure(value, after, hedged, written))
-    return figures
+    return tuple(figures)
 
 
 def _both_years(span: re.Match[str]) -> str:

@@ -227,9 +227,9 @@ class RuleVerifier:
         verdict = guarded(check, Verdict(Status.UNVERIFIED), alone=True)
         if verdict.status.failed:
             return verdict
-        evidence = " ; ".join(f"{line.passage.context} ; {line.unit.text}" for line in lines)
-        given = read_figures(f"{evidence} ; {check.question or ''}")
-        stated = read_figures(respell(own_words(check).text, evidence))
+        texts = [text for line in lines for text in (line.passage.context, line.unit.text)]
+        stated = read_figures(respell(own_words(check).text, " ; ".join(texts)))
+        given = [figure for text in (*texts, check.question or "") if stated for figure in read_figures(text)]
         stray = {figure.counts for figure in stated if not (figure.hedged or follows_from(figure, given))}
         # The evidence counts the same thing, of some other subject.
         is_other = stray & {f.counts for f in given if f.counts} - {f.counts for f in stated if f in given}
@@ -242,7 +242,8 @@ class RuleVerifier:
 def is_unrelated(check: Check, lines: Sequence[Line]) -> bool:
     """Whether units in the claim's language share no word with it, or lack the figure that is all it says."""
     claim, evidence = own_words(check).text, " ; ".join(line.unit.text for line in lines)
-    stated, given = read_figures(claim), read_figures(evidence)
+    stated = read_figures(claim)
+    given = [figure for line in lines if stated for figure in read_figures(line.unit.text)]
     follows = [follows_from(figure, given) for figure in stated]
     if len(_subject(claim)) <= 1 and stated and not any(figure.hedged for figure in stated):
         return not any(follows)
