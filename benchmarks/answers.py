@@ -21,6 +21,11 @@ AIMS = {"ENGLISH": (RAGTRUTH, 0.065, 0.83), "MULTILINGUAL": (("memerag",), 0.14,
 _SURE_ALARMS = 0.015
 
 
+def by_source(data: Path, name: str, half: str) -> list[Row]:
+    """In this order, the checker reads each source once."""
+    return sorted(answers_in(data, name, half), key=lambda row: row["documents"][0]["text"])
+
+
 def check(rows: Sequence[Row]) -> list[Outcome]:
     return [outcome_of(row, cite(row["response"], sources_of(row), row["question"])) for row in rows]
 
@@ -61,11 +66,11 @@ def main() -> None:
     options = parser.parse_args()
     remember_outputs(options.cache)
     if not options.fit:
-        report({name: check(answers_in(options.data, name, "report")) for name in options.sets})
+        report({name: check(by_source(options.data, name, "report")) for name in options.sets})
         return
     for model, (names, alarms, confirmed) in AIMS.items():
         if rows := [
-            row for name in names if name in options.sets for row in answers_in(options.data, name, "fit")
+            row for name in names if name in options.sets for row in by_source(options.data, name, "fit")
         ]:
             print(model, fit(model, rows, alarms, confirmed))
 
