@@ -49,10 +49,7 @@ def fit(name: str, rows: Sequence[Row], alarms: float, confirmed: float) -> Thre
         shares = (confirmed, 1 - alarms, 1 - _SURE_ALARMS)
         return Thresholds(*(round(risks[int(share * len(risks))], 2) for share in shares), backing=backing)
 
-    bounds = max(map(bounds_at, (0, 0.5, 1)), key=lambda one: trying(one)["caught"])
-    if name != "ENGLISH":
-        return bounds  # Its labels mark whole sentences, and so say nothing about words.
-    return max((bounds._replace(word=word) for word in (0.2, 0.4)), key=lambda one: trying(one)["word F1"])
+    return max(map(bounds_at, (0, 0.5, 1)), key=lambda one: trying(one)["caught"])
 
 
 def main() -> None:

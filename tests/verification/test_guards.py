@@ -144,6 +144,7 @@ class Credulous:
         ("## Hotels are capped at 900 EUR", "Hotels are capped at 150 EUR.", ["900"]),
         ("Staff get 30 days of leave.", "Staff get ~~30~~ 25 days of leave.", ["30"]),
         ("Pets are not allowed.", "Pets are forbidden.", []),
+        ("No, staff get 25 days of leave.", LEAVE, []),
         ("The tenant must keep the flat clean.", "The tenant will keep the flat clean.", []),
         ("Staff get 30 days of leave.", f"{LEAVE} After five years it rises to 30 days.", []),
     ],

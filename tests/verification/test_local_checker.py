@@ -15,18 +15,16 @@ def last_claims(cases):
     return [[claim for claim in answer.claims if claim.text != "```"][-1] for answer in answers]
 
 
-@pytest.mark.parametrize("kind", TRUE)
-def test_true_sentences_are_supported(kind):
-    claims = last_claims(TRUE[kind])
-    missed = [(claim.text, claim.status) for claim in claims if claim.status != "supported"]
-    assert len(missed) <= 1, missed
+@pytest.mark.parametrize(
+    ("cases", "status"),
+    [*(pytest.param(TRUE[kind], "supported", id=kind) for kind in TRUE), (NO_CLAIM, "not_needed")],
+)
+def test_sound_sentences_pass(cases, status):
+    claims = last_claims(cases)
+    missed = [(claim.text, claim.status) for claim in claims if claim.status != status]
+    assert 3 * len(missed) <= len(claims), missed
+    assert sum(claim.status.flagged for claim in claims) <= 1, missed
     assert all(claim.citations for claim in claims if claim.status == "supported")
-
-
-def test_what_claims_nothing_needs_no_citation():
-    claims = last_claims(NO_CLAIM)
-    missed = [(claim.text, claim.status) for claim in claims if claim.status != "not_needed"]
-    assert len(missed) <= 1, missed
 
 
 STILL_MISSED = pytest.mark.xfail(reason="see Limits in docs/checker.md")

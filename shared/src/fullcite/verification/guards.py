@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from fullcite.text.language import is_english
+from fullcite.text.lexicon import REPLIES
 from fullcite.text.meaning import Difference, differences
 from fullcite.text.sentences import LONGEST
 from fullcite.text.words import content_roots, words
@@ -59,6 +60,9 @@ def guarded(check: Check, verdict: Verdict, *, alone: bool = False) -> Verdict:
     claim, lines = own_words(check).text, lines_of(check)
     if not claim or len(claim) > 2 * LONGEST or claim.endswith(("?", "？")):
         return verdict
+    # The "No," that opens a reply denies the question, not the rest of the sentence.
+    opening, comma, rest = claim.partition(", ")
+    claim = rest if comma and opening.lower() in REPLIES else claim
     subject = _subject(claim)
     near = [line for line in lines if 2 * len(subject & line.roots) >= max(len(subject), 1)]
     changed, kept = _copies(claim, near, alone)

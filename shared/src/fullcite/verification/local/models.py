@@ -27,7 +27,7 @@ class Opinion(NamedTuple):
 
 
 class Thresholds(NamedTuple):
-    """On the probability of a fault. `benchmarks/answers.py --fit` finds them."""
+    """On the probability of a fault. `benchmarks/answers.py --fit` finds all but `word`."""
 
     doubt: float = 0.35
     """Below it a claim passes."""
@@ -56,7 +56,7 @@ ENGLISH = Model(
     "fullcite-checker-en",
     "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
     "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
-    Thresholds(doubt=0.16, flag=0.46, sure=0.91, word=0.2, backing=0.5),
+    Thresholds(doubt=0.16, flag=0.46, sure=0.91, backing=0.5),
 )
 MULTILINGUAL = Model(
     "fullcite-checker-multilingual",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from fullcite.hub import need_local
 from fullcite.text.language import is_english
+from fullcite.text.lexicon import REPLIES
 from fullcite.text.plain import Plain, plain
 from fullcite.text.sentences import split_sentences
 from fullcite.text.words import content_roots, word_spans, words
@@ -124,7 +125,9 @@ def _model_for(claim: str, lines: Sequence[Line]) -> Model:
 
 
 def _decide(check: Check, lines: Sequence[Line], opinion: Opinion, model: Model) -> Verdict:
-    bounds, opinion = model.thresholds, opinion.backed(model.thresholds.backing)
+    bounds = model.thresholds
+    # A bare "Yes." has no words of its own that could point at its evidence.
+    opinion = opinion.backed(bounds.backing * (not REPLIES.issuperset(words(check.claim))))
     score = round(1 - opinion.faulty, 4)
     chances = [
         min(chance + _CITED_BONUS * any(line.touches(citation) for citation, _ in check.evidence), 1)
