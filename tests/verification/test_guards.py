@@ -54,6 +54,7 @@ def test_a_true_claim_is_unverified(claim, source):
         ("Core hours are from 10 am to 4 pm.", HOURS, "contradicted"),
         ("The lease starts on 1 May 2025.", "The lease starts on 1 March 2025.", "contradicted"),
         ("年假为40天。", "年假为二十五天。", "contradicted"),
+        ("The drug will cause harm.", "The drug might cause harm.", "unsupported"),
         ("Staff must work from home.", "Staff may work from home.", "unsupported"),
         ("The treaty was signed in Iraq.", "The treaty was signed in Iran.", "unsupported"),
     ],

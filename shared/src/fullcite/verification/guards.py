@@ -10,14 +10,14 @@ from fullcite.text.language import is_english
 from fullcite.text.lexicon import REPLIES
 from fullcite.text.meaning import Difference, differences
 from fullcite.text.sentences import LONGEST
-from fullcite.text.words import content_roots, words
+from fullcite.text.words import content_roots
 from fullcite.types.answer import Citation, Fault, Status
 from fullcite.types.verifier import Check, Passage, Unit, Verdict
 from fullcite.verification.faults import faults_at
 from fullcite.verification.figures import Figure, follows_from, read_figures, respell
 from fullcite.verification.statement import context_of, own_words
 
-_PERMITS, _REQUIRES = {"may", "can", "might", "could"}, {"must"}
+_PERMITS, _FIRM = {"may", "can", "might", "could"}, {"must", "shall", "will"}
 _SERIES = re.compile(
     r"(?:\d[\d.,]*\d|\d)(?:[^\d,]{0,12}, \D{0,4}\d[\d.,]*)*[^\d]{0,12}? and \D{0,4}\d(?:[\d.,]*\d)?"
 )
@@ -134,8 +134,8 @@ def _is_telling(change: Difference, claim: str, text: str) -> bool:
         is_same = [figure[:2] for figure in stated] == [figure[:2] for figure in given]
         return not is_same and {figure.value for figure in stated} <= {figure.value for figure in given}
     if change.kind == "modal":
-        pair = {*words(change.left), *words(change.right)}
-        return bool(pair & _PERMITS and pair & _REQUIRES)
+        ours, theirs = change.left.lower(), change.right.lower()
+        return (theirs in _PERMITS and ours in _FIRM) or (theirs == "must" and ours in _PERMITS)
     if change.kind == "name":
         # Any first word has a capital, and in German so has any noun.
         return (
