@@ -1,7 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-MANIFESTS := constraints.txt pyproject.toml shared/pyproject.toml $(wildcard packages/*/pyproject.toml)
+# Outlines declares Python below 3.14, though it runs on it. uv reads no such upper bound; pip stops at it.
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --link-mode copy --constraint constraints.txt
+MANIFESTS := .python-version constraints.txt pyproject.toml shared/pyproject.toml $(wildcard packages/*/pyproject.toml)
 
 .PHONY: demo test lint types
 
@@ -23,7 +24,7 @@ types: .venv/.dev
 
 .venv/.core: $(MANIFESTS)
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(INSTALL) "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(INSTALL) --editable "shared[local,openai]"
 	touch $@
 
