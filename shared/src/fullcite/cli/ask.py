@@ -35,7 +35,7 @@ def ask(
     """Answer a question from your files, with a checked quote for every sentence."""
     from fullcite.citer import Citer, select
     from fullcite.cli.library import read_library
-    from fullcite.cli.report import show_stream
+    from fullcite.cli.report import show_stream, with_pdfs
     from fullcite.cli.search import retrieve
     from fullcite.rendering.captions import notes
     from fullcite.rendering.refusal import RefusalWording
@@ -68,10 +68,12 @@ def ask(
         answer = show_stream(citer.stream(question, passages), to_the_end=html is not None)
     terminal.note(*notes(answer), *left_out, *answer.warnings)
     answer = answer.model_copy(update={"warnings": [*library.warnings, *left_out, *answer.warnings]})
+    if as_json or html:
+        answer, page = with_pdfs(answer, (file.about for file in library.files), html is not None)
     if as_json:
         terminal.show_json(answer.model_dump(mode="json"))
     unverified = answer.verifier is not None and exits.explain_unverified(answer)
     if html:
-        terminal.write_page(html, answer.to_html())
+        terminal.write_page(html, page)
     if unverified:
         raise Exit(exits.UNFINISHED)

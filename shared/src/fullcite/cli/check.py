@@ -50,7 +50,7 @@ def check(
     from fullcite.cli.answers import read_answer
     from fullcite.cli.library import read_library
     from fullcite.cli.passages import as_source, passages_of
-    from fullcite.cli.report import show_audit
+    from fullcite.cli.report import show_audit, with_pdfs
     from fullcite.rendering.captions import doubt_sign
     from fullcite.rendering.portable import portable
     from fullcite.selection.selector import Selector, SelectorOptions
@@ -61,10 +61,11 @@ def check(
     # A refusal's wording is the app's own, and claims nothing about the sources.
     refused = given.refusal is not None and given.refusal.message == given.text
     selection: SelectorOptions = {"as_of": as_of, "date_order": date_order}
-    sources, printed, left_out = given.sources, [], []
+    sources, read, printed, left_out = given.sources, [], [], []
     if paths:
         library = read_library(paths, encoding, Selector(**selection), answer_file)
         printed, left_out = library.warnings, [file.note for file in library.files if file.left_out]
+        read = [file.about for file in library.files]
         in_effect = (file for file in library.files if not file.left_out)
         sources = [as_source(file, part) for file in in_effect for part in passages_of(file, _PASSAGE_LENGTH)]
     elif not sources and not refused:
@@ -87,6 +88,8 @@ def check(
         update={"raw_output": given.raw_output, "warnings": [*printed, *notes]}
     )
     terminal.note(*notes)
+    if as_json or html:
+        answer, page = with_pdfs(answer, read, html is not None)
     if as_json:
         terminal.show_json(answer.model_dump(mode="json"))
     else:
@@ -94,7 +97,7 @@ def check(
     is_missing = name is not None and answer.verifier is None and not refused
     unverified = exits.explain_unverified(answer, is_missing)
     if html:
-        terminal.write_page(html, answer.to_html())
+        terminal.write_page(html, page)
     weak = any(c.status.flagged or (doubt_sign(c) and c.doubt == "unsure") for c in answer.claims)
     failed = any(c.status.failed for c in answer.claims) or (strict and weak)
     if is_missing or failed or unverified:

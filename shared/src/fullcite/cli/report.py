@@ -1,14 +1,15 @@
-"""Lays out a cited answer for the terminal: as it streams, or sentence by sentence."""
+"""Lays out a cited answer for the terminal, as it streams or sentence by sentence, and marks its PDFs."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fullcite.cli.exits import PIPE_CLOSED
-from fullcite.cli.terminal import Styled, show
+from fullcite.cli.terminal import Styled, note, show
 from fullcite.rendering.captions import conflict_caption, doubt_sign, faults_of, name_of, one_line, place_of
 from fullcite.rendering.marked import Mark, MarkedStream
 from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
+from fullcite.types.errors import InputError
 from fullcite.types.events import DoneEvent, Event
 from fullcite.types.source import Source
 
@@ -21,6 +22,24 @@ _COLOURS = {
     Status.NOT_NEEDED: "dim",
 }
 _INDENT = " " * 4
+
+
+def with_pdfs(answer: CitedAnswer, read: Iterable[Source], page: bool) -> tuple[CitedAnswer, str]:
+    """The answer with the rectangles of its quotes from PDFs, and if asked its page, which shows them.
+
+    Only the files that this command has `read` are opened: stored JSON may name any path.
+    """
+    if paths := {file.id for file in read if file.id.lower().endswith(".pdf")}:
+        from fullcite.rendering.pdf.answers import located, opened
+
+        try:
+            with opened(answer, lambda s: s.parent_id if s.parent_id in paths else None) as pdfs:
+                marked = located(answer, pdfs)
+                note(*marked.warnings[len(answer.warnings) :])
+                return marked, marked.to_html(pdf=lambda source: pdfs.get(source.id)) if page else ""
+        except InputError as error:
+            note(f"The quotes were not marked on the PDF's pages. {error}")
+    return answer, answer.to_html() if page else ""
 
 
 def show_stream(events: Iterable[Event], *, to_the_end: bool) -> CitedAnswer:

@@ -14,6 +14,7 @@ _WEB = re.compile(r"(?i)https?://[^/]|\.{0,2}/(?!/)")
 # With a host, a file address would connect to a network share.
 _FILE = re.compile(r"(?i)file:///(?!/|%5c|%2f)")
 _CREDENTIALS = re.compile(r"(?i)^(https?://)[^/?#]*@")
+_HTML = re.compile(r"(?i)\.html?(?:$|\?)")
 _PDF = re.compile(r"(?i)\.pdf(?:$|[?&])")
 
 # A page shows neither Markdown's signs nor, in one block, what the text has on two lines.
@@ -37,8 +38,11 @@ def link_to(source: Source, citation: Citation | None = None, *, files: bool = F
     if not (_WEB.match(url) or (files and _FILE.match(url))):
         return None
     address, _, fragment = url.partition("#")
+    if citation and citation.highlights and not _HTML.search(address):
+        # The source's own page may be a printed label, or the page before the quote's.
+        return f"{address}#page={citation.highlights[0].page}"
     page = str(source.page)
-    if page.isascii() and page.isdigit() and not re.search(r"(?i)\.html?(?:$|\?)", address):
+    if page.isascii() and page.isdigit() and not _HTML.search(address):
         return url if "page=" in fragment else f"{address}#page={page}"
     if citation is None or _PDF.search(address) or not (words := _text_directive(source.text, citation)):
         return url

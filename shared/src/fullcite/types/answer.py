@@ -1,17 +1,22 @@
 """The result: an answer whose sentences carry their evidence."""
 
+from collections.abc import Collection
 from enum import StrEnum
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, computed_field, model_validator
 
 from fullcite.types.source import Source
+
+if TYPE_CHECKING:
+    from fullcite.rendering.pdf.answers import PdfFile, Pdfs
 
 Method = Literal["exact", "aligned", "pointer", "attributed"]
 Strategy = Literal["prompt", "posthoc", "constrained", "pointer"]
 RefusalReason = Literal["no_sources", "weak_retrieval", "model_declined", "nothing_supported"]
 Doubt = Literal["unsure", "unchecked"]
 OffsetUnit = Literal["code_points", "utf-16"]
+Rect = tuple[float, float, float, float]
 
 FORMAT_VERSION = 1
 
@@ -41,6 +46,15 @@ class Status(StrEnum):
         return self in (Status.UNSUPPORTED, Status.CONTRADICTED)
 
 
+class Highlight(_Record):
+    """Where a quote stands on one page of a PDF."""
+
+    page: int
+    """The page's place in the file, from 1, whatever is printed on it."""
+    rects: tuple[Rect, ...]
+    """Left, bottom, right and top of each line, in the page's own space: before it is turned or cropped."""
+
+
 class Citation(_Record):
     """Exact words of a source: `source.text[start:end] == snippet`."""
 
@@ -54,6 +68,8 @@ class Citation(_Record):
     """How well the span matches the quote or the claim, from 0 to 1. Not a measure of support."""
     altered: bool = False
     """The model's quote differed from the snippet in meaning."""
+    highlights: tuple[Highlight, ...] = ()
+    """Filled by `CitedAnswer.with_highlights`."""
 
     @classmethod
     def of(
@@ -253,11 +269,31 @@ class CitedAnswer(_Record):
 
         return to_markdown(self)
 
-    def to_html(self, *, whole_sources: bool = False) -> str:
-        """One self-contained page. Of a long source it shows the text around the quotes, or all of it."""
+    def with_highlights(self, pdf: "Pdfs") -> "CitedAnswer":
+        """A copy whose quotes know their page and rectangles.
+
+        Args:
+            pdf: The PDF that the sources came from, or a function from a source to its PDF or None.
+        """
+        from fullcite.rendering.pdf.answers import with_highlights
+
+        return with_highlights(self, pdf)
+
+    def to_pdf(self, pdf: "PdfFile", *, doc_ids: Collection[str] | None = None) -> bytes:
+        """A copy of the PDF with a highlight annotation on each quote, or on those of some sources."""
+        from fullcite.rendering.pdf.annotations import to_pdf
+
+        return to_pdf(self, pdf, doc_ids)
+
+    def to_html(self, *, whole_sources: bool = False, pdf: "Pdfs | None" = None) -> str:
+        """One self-contained page. Of a long source it shows the text around the quotes, or all of it.
+
+        Args:
+            pdf: As for `with_highlights`. The page then shows the cited parts of the PDF too.
+        """
         from fullcite.rendering.html.page import to_html
 
-        return to_html(self, whole_sources)
+        return to_html(self, whole_sources, pdf)
 
     def _repr_html_(self) -> str:
         from fullcite.rendering.html.page import to_notebook

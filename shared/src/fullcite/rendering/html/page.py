@@ -1,10 +1,11 @@
 """An answer as one page, and as a notebook's output."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import groupby
 from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
 
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -17,17 +18,30 @@ from fullcite.rendering.html.view import View
 from fullcite.rendering.marked import mark
 from fullcite.types.answer import CitedAnswer, Claim
 
+if TYPE_CHECKING:
+    from fullcite.rendering.pdf.answers import Pdfs
+    from fullcite.rendering.pdf.file import Pdf
+
 Markers = Callable[[int], str]
 """From a claim's index to the HTML of its markers."""
 
 
-def to_html(answer: CitedAnswer, whole_sources: bool = False) -> str:
+def to_html(answer: CitedAnswer, whole_sources: bool = False, pdf: "Pdfs | None" = None) -> str:
+    if pdf is None:
+        return _page(answer, whole_sources, {})
+    from fullcite.rendering.pdf.answers import located, opened
+
+    with opened(answer, pdf) as files:
+        return _page(located(answer, files), whole_sources, files)
+
+
+def _page(answer: CitedAnswer, whole_sources: bool, pdfs: Mapping[str, "Pdf"]) -> str:
     question = one_line(answer.question or "")
     return render_page(
         TEMPLATES,
         "answer",
         answer=answer,
-        view=View(answer, whole_sources),
+        view=View(answer, whole_sources, pdfs),
         body=partial(_body, answer),
         question=question,
         direction=direction(question or answer.text),

@@ -37,7 +37,7 @@ def _assets(folder: Path, name: str) -> dict[str, str]:
     script = path.read_text("utf-8") if (path := folder / f"{name}.js").exists() else ""
     policy = (
         f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
-        "base-uri 'none'; form-action 'none'"
+        "img-src data:; base-uri 'none'; form-action 'none'"
     )
     return {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
 

@@ -1,8 +1,9 @@
 """What the page shows of an answer: its markers, their cards, and the sources that they lead to."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fullcite.rendering.captions import doubt_sign, faults_of, name_of, place_of
 from fullcite.rendering.html.excerpts import Passage, Sentence, in_its_sentence, passages
@@ -11,9 +12,15 @@ from fullcite.rendering.marked import Numbering
 from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
 from fullcite.types.source import Source
 
+if TYPE_CHECKING:
+    from fullcite.rendering.pdf.file import Pdf
+    from fullcite.rendering.pdf.pictures import Picture
+
 _CONTEXT_IN_ALL = 400_000
 """Characters of source text around all the quotes of a page, which keeps the page small."""
 _LEAST_CONTEXT, _MOST_CONTEXT = 150, 20_000
+_PICTURES_IN_ALL = 8_000_000
+"""Bytes of pictures from PDFs, after which no more are drawn."""
 _KINDS = ("supported", "partial", "unverified", "unsupported", "contradicted", "conflict")
 
 
@@ -28,10 +35,16 @@ class Document:
     citations: list[Citation] = field(default_factory=list)
     conflicts: list[Citation] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+    pictures: list["Picture"] = field(default_factory=list)
+    lacks_pictures: bool = False
 
     def __post_init__(self) -> None:
         self.name, self.place = name_of(self.source), place_of(self.source)
-        self.link = link_to(self.source, files=True)
+
+    @property
+    def link(self) -> str | None:
+        on_a_page = (citation for citation in (*self.citations, *self.conflicts) if citation.highlights)
+        return link_to(self.source, next(on_a_page, None), files=True)
 
 
 class Quote(NamedTuple):
@@ -63,7 +76,7 @@ class Marker(NamedTuple):
 
 
 class View:
-    def __init__(self, answer: CitedAnswer, whole_sources: bool) -> None:
+    def __init__(self, answer: CitedAnswer, whole_sources: bool, pdfs: Mapping[str, "Pdf"]) -> None:
         self._sources = {source.id: source for source in answer.sources}
         self._documents: dict[str, Document] = {}
         self._quotes: dict[Citation, Quote] = {}
@@ -83,6 +96,8 @@ class View:
             text = document.source.text
             context = len(text) if whole_sources else min(max(share, _LEAST_CONTEXT), _MOST_CONTEXT)
             document.passages = list(passages(text, document.citations, document.conflicts, context))
+        if pdfs:
+            self._draw(pdfs)
 
         counts = Counter(claim.status.value for claim in answer.claims)
         counts["conflict"] = sum(claim.disputed for claim in answer.claims)
@@ -93,6 +108,18 @@ class View:
             for source in answer.sources
             if source.id not in self._documents and not answer.refusal
         ]
+
+    def _draw(self, pdfs: Mapping[str, "Pdf"]) -> None:
+        from fullcite.rendering.pdf.pictures import pictures
+
+        room = _PICTURES_IN_ALL
+        for document in (document for document in self.documents if document.source.id in pdfs):
+            for picture in pictures(pdfs[document.source.id], document.citations, document.conflicts):
+                if (room := room - len(picture.address)) < 0:
+                    for later in self.documents[document.index - 1 :]:
+                        later.lacks_pictures = later.source.id in pdfs
+                    return
+                document.pictures.append(picture)
 
     def _document(self, citation: Citation, cited: bool) -> Document:
         if citation.doc_id not in self._documents:

@@ -16,9 +16,11 @@ for (const root of document.querySelectorAll(".fullcite:not([data-ready]):has(.f
   let timer;
 
   const spansOf = (marker) => marker.dataset.spans?.split(" ").map((span) => span.split(":").map(Number)) ?? [];
-  const covers = ([, start, end], mark) => start <= +mark.dataset.start && +mark.dataset.start < end;
+  // A mark in the text is a piece of a quote. A spot on a PDF's page is a whole one, and comes first.
+  const covers = ([, start, end], { dataset: mark }) =>
+    mark.end ? start === +mark.start && end === +mark.end : start <= +mark.start && +mark.start < end;
   const marksOf = (marker) =>
-    spansOf(marker).flatMap((span) => all(`[data-source="${span[0]}"] mark`).filter((mark) => covers(span, mark)));
+    spansOf(marker).flatMap((span) => all(`[data-source="${span[0]}"] [data-start]`).filter((mark) => covers(span, mark)));
 
   function light(marker) {
     for (const element of lit) element.classList.remove("fc-lit", "fc-opposed");
@@ -105,7 +107,7 @@ for (const root of document.querySelectorAll(".fullcite:not([data-ready]):has(.f
       chosen = next(all(`.fc-marker.fc-${hit("[data-kind]").dataset.kind}`));
       goTo(chosen);
       if (isBeside()) follow(chosen);
-    } else if (hit(".fc-text mark") && getSelection().isCollapsed) {
+    } else if (hit(".fc-source [data-start]") && getSelection().isCollapsed) {
       const source = +hit(".fc-source").dataset.source;
       const quotes = (span) => span[0] === source && covers(span, event.target);
       chosen = next(all(".fc-marker").filter((other) => spansOf(other).some(quotes)));

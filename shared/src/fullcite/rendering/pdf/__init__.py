@@ -1,0 +1,1 @@
+"""Where quotes stand on the pages of a PDF: rectangles, pictures and annotations."""
