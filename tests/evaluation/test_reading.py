@@ -119,7 +119,7 @@ def test_every_layout_gives_the_same_report(tmp_path, monkeypatch, name, chunk):
         ("[2024-01-01] starting", "not valid JSON"),
         ("[1, 2]", "must be an object"),
         ("null", "must be an object"),
-        ('{"a":' * 50_000, "nested too deeply"),
+        pytest.param('{"a":' * 400_000, "nested too deeply", id="deep"),
         ('{"query": "Q", "passages": []}', "no answer to score"),
         ('{"docs": [], "answer": "gold", "qa_pairs": [], "annotations": []}', "no answer to score"),
         ('{"pred": "x"}', "no sources"),

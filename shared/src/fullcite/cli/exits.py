@@ -88,6 +88,10 @@ def _prepare_process(stack: ExitStack) -> None:
     if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         # After a KeyboardInterrupt, Python would wait for threads that are in a model or on a socket.
         stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_DFL))
+        from tqdm import tqdm
+
+        # Its own lock is a semaphore, which Python would report as leaked after Ctrl-C.
+        tqdm.set_lock(threading.RLock())
 
 
 def _describe(error: BaseException) -> str:
