@@ -10,7 +10,7 @@ from typing import Self
 
 import pypdfium2 as pdfium
 
-from fullcite.rendering.pdf.geometry import rects_of, text_of
+from fullcite.rendering.pdf.geometry import characters_of, rects_of, text_of
 from fullcite.rendering.pdf.search import Page, find
 from fullcite.selection.metadata import by_plain_key
 from fullcite.types.answer import Citation, Highlight, Rect
@@ -45,7 +45,7 @@ class Pdf:
             places = find(source, citation, self._hints(source), len(self._opened), self._read)
             for index in sorted({place.page for place in places}):
                 with self._page(index) as page:
-                    characters, text, visible = page.get_textpage(), self._pages[index].text, page.get_bbox()
+                    characters, text, visible = characters_of(page), self._pages[index].text, page.get_bbox()
                     spans = ((start, end) for on, start, end in places if on == index)
                     found[index] = [r for span in spans for r in rects_of(characters, text, *span, visible)]
         return tuple(Highlight(page=index + 1, rects=tuple(rects)) for index, rects in found.items() if rects)
@@ -101,7 +101,7 @@ class Pdf:
         if index not in self._pages:
             try:
                 with self._page(index) as page:
-                    text = text_of(page.get_textpage())
+                    text = text_of(characters_of(page))
             except pdfium.PdfiumError:
                 text = ""  # One damaged page does not hide the others.
             self._pages[index] = Page(index, text)

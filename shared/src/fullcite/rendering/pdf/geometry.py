@@ -4,15 +4,28 @@ import ctypes
 import math
 import re
 from collections.abc import Iterator
-from statistics import median
+from statistics import median, mode
 
 import pypdfium2 as pdfium
 
 from fullcite.types.answer import Rect
 
 _PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
-# PDFium's two signs for a hyphen that breaks a word.
-_STAND_INS = {0x02: "\xad", 0xFFFE: "\xad", **dict.fromkeys(range(0xD800, 0xE000), "\ufffd")}
+_HALF = re.compile("[\ud800-\udfff]")
+
+
+def characters_of(page: pdfium.PdfPage) -> pdfium.PdfTextPage:
+    """PDFium orders words as the page is shown, which scrambles them unless their letters stand upright."""
+    characters, shown = page.get_textpage(), page.get_rotation()
+    count = characters.count_chars()
+    turn = mode([_turn(characters, index) for index in range(0, count, count // 24 + 1)] or [shown])
+    if turn != shown:
+        page.set_rotation(turn)
+        try:
+            return page.get_textpage()
+        finally:
+            page.set_rotation(shown)
+    return characters
 
 
 def text_of(page: pdfium.PdfTextPage) -> str:
@@ -25,7 +38,9 @@ def text_of(page: pdfium.PdfTextPage) -> str:
         text = _PAIR.sub(
             lambda pair: pair[0].encode("utf-16", "surrogatepass").decode("utf-16") + "\u200d", text
         )
-    return re.sub("[\x02\ufffe\ud800-\udfff]", lambda odd: odd[0].translate(_STAND_INS), text)
+        text = _HALF.sub("\ufffd", text)
+    # Its two signs for a hyphen that breaks a word.
+    return text.replace("\x02", "-").replace("\ufffe", "-")
 
 
 def rects_of(page: pdfium.PdfTextPage, text: str, start: int, end: int, visible: Rect) -> Iterator[Rect]:
@@ -43,12 +58,10 @@ def rects_of(page: pdfium.PdfTextPage, text: str, start: int, end: int, visible:
 def _lines(page: pdfium.PdfTextPage, text: str, start: int, end: int) -> list[tuple[bool, list[Rect]]]:
     """The characters' boxes, turned so that each line runs along x, and whether it did so already."""
     lines: list[tuple[bool, list[Rect]]] = []
-    matrix = pdfium.raw.FS_MATRIX()
     for index in range(start, end):
         if text[index].isspace():
             continue
-        pdfium.raw.FPDFText_GetMatrix(page.raw, index, ctypes.byref(matrix))
-        upright = abs(matrix.a) >= abs(matrix.b)
+        upright = _turn(page, index) in (0, 180)
         box = _turned(page.get_charbox(index, loose=True), upright)
         if not all(map(math.isfinite, box)) or box[3] <= box[1]:
             continue
@@ -57,6 +70,15 @@ def _lines(page: pdfium.PdfTextPage, text: str, start: int, end: int) -> list[tu
         else:
             lines.append((upright, [box]))
     return lines
+
+
+def _turn(page: pdfium.PdfTextPage, index: int) -> int:
+    """The page rotation at which a character reads from left to right."""
+    matrix = pdfium.raw.FS_MATRIX()
+    pdfium.raw.FPDFText_GetMatrix(page.raw, index, ctypes.byref(matrix))
+    if abs(matrix.a) >= abs(matrix.b):
+        return 0 if matrix.a >= 0 else 180
+    return 90 if matrix.b > 0 else 270
 
 
 def _is_next(last: Rect, box: Rect) -> bool:

@@ -24,8 +24,9 @@ _SAMPLE, _SAMPLES = 10, 40
 _DISTINCT = 16
 """A run of this many letters is seldom on a page by chance."""
 _LEAST_FOUND = 0.75
-_BATCH = 400
-"""Words that are cut into runs at once, which keeps a long quote's time linear."""
+_STRETCH = 1000
+"""Characters of a quote that are placed at once: fewer than most pages have."""
+_SPACE = re.compile(r"\s")
 _WORD = rf"[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+"
 # What pdfminer and pypdf write for a glyph that they cannot name.
 _GLYPH = re.compile(r"\(cid:\d+\)|/uni[\dA-F]{4,8}")
@@ -61,31 +62,44 @@ def find(
     source: Source, citation: Citation, hints: Sequence[int], count: int, read: Callable[[int], Page]
 ) -> list[Place]:
     """Where the quote stands among `count` pages, or nowhere. The chunk may start on one of `hints`."""
-    left = max(citation.start - _CONTEXT, 0)
-    text = blank_markup(source.text[left : citation.end + _CONTEXT])
-    text = _GLYPH.sub(lambda glyph: " " * len(glyph[0]), text)
-    start, end = citation.start - left, citation.end - left
-    if not (wanted := len(squeeze(text[start:end]))):
-        return []
-    pages = _likely_pages(squeeze(text), hints, 1 + citation.start // 1000, count, read)
-    expected = (source.parent_start or 0) + left
-
     places: list[Place] = []
-    missing, reached = "", start
-    for run in _runs(text, start, end, pages):
-        piece = run._replace(start=max(run.start, start), end=min(run.end, end))
-        if not (place := _place(text, piece, run, expected)):
+    reach = 1 + citation.start // _STRETCH
+    wanted, missing, skipped = 0, "", ""
+    for left, text, start, end in _excerpts(source.text, citation.start, citation.end):
+        if not (letters := len(squeeze(text[start:end]))):
             continue
-        skipped = text[reached : piece.start]
-        missing, reached = f"{missing} {skipped}", piece.end
-        if places and _follows(places[-1], place, len(squeeze(skipped)), read):
-            place = place._replace(start=places.pop().start)
-        places.append(place)
-    missing += f" {text[reached:end]}"
+        wanted += letters
+        if not (pages := _likely_pages(squeeze(text), hints, reach, count, read)):
+            return []
+        for run in _runs(text, start, end, pages):
+            piece = run._replace(start=max(run.start, start), end=min(run.end, end))
+            if place := _place(text, piece, run, (source.parent_start or 0) + left):
+                skipped += text[start : piece.start]
+                if places and _follows(places[-1], place, len(squeeze(skipped)), read):
+                    place = place._replace(start=places.pop().start)
+                places.append(place)
+                missing, skipped, start = f"{missing} {skipped}", "", piece.end
+                hints, reach = [place.page], 1
+        skipped += text[start:end]
+    missing += f" {skipped}"
     # Another edition of the file may differ in just the word that matters.
     if re.search(r"\d", missing) or negates(missing) or len(squeeze(missing)) > (1 - _LEAST_FOUND) * wanted:
         return []
     return places
+
+
+def _excerpts(chunk: str, start: int, end: int) -> Iterator[tuple[int, str, int, int]]:
+    """Each stretch of the quote in its context: the offset, the text, and the stretch's ends in it."""
+    while start < end:
+        space = _SPACE.search(chunk, start + _STRETCH, min(start + _STRETCH + 100, end))
+        stop = space.end() if space else min(start + _STRETCH + 100, end)
+        left = max(start - _CONTEXT, 0)
+        # A glyph counts as one letter that matches none. Accents, which are not counted, keep the offsets.
+        text = _GLYPH.sub(
+            lambda glyph: "\u0296".ljust(len(glyph[0]), "\u0301"), chunk[left : stop + _CONTEXT]
+        )
+        yield left, blank_markup(text), start - left, stop - left
+        start = stop
 
 
 def _likely_pages(
@@ -115,42 +129,41 @@ def _likely_pages(
     return []
 
 
-def _runs(text: str, start: int, end: int, pages: list[Page]) -> Iterator[_Run]:
+def _runs(text: str, start: int, end: int, pages: list[Page]) -> list[_Run]:
     """Cut the excerpt into runs of words, the longest first, and give those that touch the quote in order."""
-    spans = [word.span() for word in compiled(_WORD).finditer(text)]
-    for batch in range(0, len(spans), _BATCH):
-        words = spans[batch : batch + _BATCH]
-        folded = [squeeze(text[a:b]) for a, b in words]
-        letters, edges = "".join(folded), [0, *accumulate(map(len, folded))]
+    words = [word.span() for word in compiled(_WORD).finditer(text)]
+    folded = [squeeze(text[a:b]) for a, b in words]
+    letters, edges = "".join(folded), [0, *accumulate(map(len, folded))]
 
-        ends, last = [], 0  # For each word, the end of the longest run that it starts.
-        for first in range(len(words)):
-            last = max(last, first)
-            while last < len(words) and any(
-                letters[edges[first] : edges[last + 1]] in p.letters for p in pages
-            ):
-                last += 1
-            ends.append(last)
+    def pages_with(first: int, last: int) -> Iterator[Page]:
+        return (page for page in pages if letters[edges[first] : edges[last]] in page.letters)
 
-        runs, gaps = [], [(0, len(words))]
-        while gaps:
-            low, high = gaps.pop()
-            if low == high or words[high - 1][1] <= start or words[low][0] >= end:
-                continue
-            first = max(range(low, high), key=lambda word: edges[min(ends[word], high)] - edges[word])
-            last = min(ends[first], high)
-            if run := letters[edges[first] : edges[last]]:
-                gaps += [(low, first), (last, high)]
-                # With the marks that cling to its two ends.
-                a = words[first][0] - len(_marks(text[max(words[first][0] - 8, 0) : words[first][0]][::-1]))
-                b = words[last - 1][1] + len(_marks(text[words[last - 1][1] : words[last - 1][1] + 8]))
-                if words[first][0] < end and words[last - 1][1] > start:
-                    runs.append(_Run(a, b, [page for page in pages if run in page.letters]))
-        yield from sorted(runs, key=lambda run: run.start)
+    ends, last = [], 0  # For each word, the end of the longest run that it starts.
+    for first in range(len(words)):
+        last = max(last, first)
+        while last < len(words) and any(pages_with(first, last + 1)):
+            last += 1
+        ends.append(last)
+
+    runs, gaps = [], [(0, len(words))]
+    while gaps:
+        low, high = gaps.pop()
+        if low == high or words[high - 1][1] <= start or words[low][0] >= end:
+            continue
+        first = max(range(low, high), key=lambda word: edges[min(ends[word], high)] - edges[word])
+        last = min(ends[first], high)
+        if edges[first] < edges[last]:
+            gaps += [(low, first), (last, high)]
+            a, b = words[first][0], words[last - 1][1]
+            if a < end and b > start:
+                a, b = a - _marks(text[max(a - 8, 0) : a][::-1]), b + _marks(text[b : b + 8])
+                runs.append(_Run(a, b, list(pages_with(first, last))))
+    return sorted(runs, key=lambda run: run.start)
 
 
-def _marks(text: str) -> str:
-    return re.split(r"[^\W_]|\n", text, maxsplit=1)[0]
+def _marks(text: str) -> int:
+    """How many marks and spaces lead away from a word, on its line."""
+    return len(re.split(r"[^\W_]|\n", text, maxsplit=1)[0])
 
 
 def _place(text: str, piece: _Run, run: _Run, expected: int) -> Place | None:
@@ -173,7 +186,10 @@ def _place(text: str, piece: _Run, run: _Run, expected: int) -> Place | None:
         return None
     _, agreement, place = max(options)
     is_distinct = len(squeeze(text[run.start : run.end])) >= min(_DISTINCT, len(squeeze(text)))
-    return place if is_distinct or agreement >= 0.55 else None
+    # Some loaders give each cell of a table a line, in an order of their own.
+    is_cell = text[: run.start][-1:] in "\n" and text[run.end :][:1] in "\n"
+    is_alone = sum(other.page == place.page for _, _, other in options) == 1
+    return place if is_distinct or agreement >= 0.55 or (is_cell and is_alone) else None
 
 
 def _agreement(ours: str, theirs: str) -> float:
