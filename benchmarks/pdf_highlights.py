@@ -135,13 +135,18 @@ def quotes(chunks, rng):
                 yield kind, chunk, Citation.of(chunk.source, *rng.choice(spans), "exact")
 
 
-@lru_cache(8)
+@lru_cache(2)
+def plumbed(path):
+    return pdfplumber.open(path)
+
+
+@lru_cache(64)
 def characters(path, number):
     """Each letter of a page in the order drawn, and its middle in the page's own space."""
-    with pdfplumber.open(path, pages=[number]) as pdf:
-        page = pdf.pages[0]
-        x0, y0, x1, y1 = page.page_obj.mediabox
-        found = list(drawn(page.layout))
+    page = plumbed(path).pages[number - 1]
+    x0, y0, x1, y1 = page.page_obj.mediabox
+    found = list(drawn(page.layout))
+    page.close()
     own = {
         0: lambda x, y: (x0 + x, y0 + y),
         90: lambda x, y: (x1 - y, y0 + x),

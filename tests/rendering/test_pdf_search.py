@@ -88,6 +88,15 @@ def test_a_chunk_and_a_quote_may_fill_several_pages():
     assert marked == [(n, line, 0, 37 + (line > 9)) for n in range(1, 6) for line in range(40)]
 
 
+def test_a_quote_two_pages_from_most_of_its_chunk():
+    rest = "\n".join(f"Rule {n} is about topic {n * 37}." for n in range(15))
+    file = pdf("Contents\nThe office refunds", "a taxi after ten.", rest)
+    assert cells(locate(file, "{The office refunds\na taxi} after ten.\n" + rest)) == [
+        (1, 1, 0, 18),
+        (2, 0, 0, 6),
+    ]
+
+
 def test_a_table_that_the_loader_read_by_columns():
     file = pdf("Northern region      1,250\nSouthern region      3,400\nWestern region       2,075")
     chunk = "Northern region\nSouthern region\n{Western region\n1,250}\n3,400\n2,075"
@@ -124,6 +133,8 @@ def test_wide_and_missing_characters_do_not_shift_the_rectangles():
     "chunk",
     [
         "{Staff get 28 days of leave.}\nUnused days lapse in March.",
+        "{Staff get 5 days of leave.}\nUnused days lapse in March.",
+        "{Staff get 2 days of leave.}\nUnused days lapse in March.",
         "Staff get 25 days of leave.\n{Unused days never lapse in March.}",
         "The canteen is closed on public holidays and {in March}, when the kitchen is being cleaned.",
         "Staff get 25 days of leave{.}",

@@ -30,8 +30,8 @@ def characters_of(page: pdfium.PdfPage) -> pdfium.PdfTextPage:
 
 def text_of(page: pdfium.PdfTextPage) -> str:
     """One character for each of PDFium's, so that an offset is also an index for its boxes."""
-    count, text = page.count_chars(), page.get_text_range()
-    if len(text) != count:
+    text: str = page.get_text_range()
+    if len(text) != (count := page.count_chars()):
         # Its own text leaves some characters out, and Python joins the halves of others.
         codes = (pdfium.raw.FPDFText_GetUnicode(page.raw, index) for index in range(count))
         text = "".join(chr(min(code, 0x10FFFF)) for code in codes)

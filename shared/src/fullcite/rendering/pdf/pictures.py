@@ -51,7 +51,7 @@ class _Line(NamedTuple):
 
 def pictures(pdf: Pdf, citations: Sequence[Citation], conflicts: Sequence[Citation]) -> Iterator[Picture]:
     """A strip of the page for each quote. Quotes that stand close together share one."""
-    by_page = defaultdict(list)
+    by_page: dict[int, list[tuple[Rect, tuple[Citation, bool]]]] = defaultdict(list)
     for quote in dict.fromkeys([*((c, False) for c in citations), *((c, True) for c in conflicts)]):
         for highlight in quote[0].highlights:
             by_page[highlight.page] += [(rect, quote) for rect in highlight.rects]

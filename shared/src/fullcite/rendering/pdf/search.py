@@ -120,11 +120,14 @@ def _likely_pages(
         best = [index for index in ranked[:4] if len(held(index)) >= max(0.85 * len(held(ranked[0])), 1)]
         if not best:
             continue
-        if len(held(best[0])) < len(samples):
+        covered = set(held(best[0]))
+        if covered != samples:
             best += [index + step for index in best for step in (1, -1) if 0 <= index + step < count]
-        if len(held(best[0]).union(*(held(i) for i in best if abs(i - best[0]) == 1))) >= enough * len(
-            samples
-        ):
+            covered |= held(best[0] - 1) | held(best[0] + 1)
+        if covered != samples:
+            # The best page may be the first or last of three that the excerpt touches.
+            best += [index for index in (best[0] + 2, best[0] - 2) if held(index) - covered]
+        if len(covered) >= enough * len(samples):
             return [read(index) for index in dict.fromkeys(best)]
     return []
 
@@ -170,9 +173,13 @@ def _place(text: str, piece: _Run, run: _Run, expected: int) -> Place | None:
     """Of the places that have a piece's words, the one whose surroundings are most like the chunk's."""
     words = text[piece.start : piece.end].strip()
     before, after = squeeze(text[: piece.start][-_CONTEXT:])[::-1], squeeze(text[piece.end :][:_CONTEXT])
+    # Where the readings part, "5 days" may be the end of "25 days".
+    cuts = [1] * (piece.start == run.start and bool(before)) + [-1] * (piece.end == run.end and bool(after))
     options = []
     for rank, page in enumerate(piece.pages):
         for match in {*page.document.find_exact(words), *page.document.find_loose(words)}:
+            if any(_figure(words, way) != _figure(page.text[match.start : match.end], way) for way in cuts):
+                continue
             sides = (
                 _agreement(
                     before, squeeze(page.text[max(match.start - 2 * _CONTEXT, 0) : match.start])[::-1]
@@ -190,6 +197,11 @@ def _place(text: str, piece: _Run, run: _Run, expected: int) -> Place | None:
     is_cell = text[: run.start][-1:] in "\n" and text[run.end :][:1] in "\n"
     is_alone = sum(other.page == place.page for _, _, other in options) == 1
     return place if is_distinct or agreement >= 0.55 or (is_cell and is_alone) else None
+
+
+def _figure(text: str, way: int) -> list[str]:
+    """The digits that a text starts (1) or ends (-1) with."""
+    return re.findall(r"^\d+", squeeze(text)[::way])
 
 
 def _agreement(ours: str, theirs: str) -> float:
