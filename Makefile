@@ -25,7 +25,7 @@ types: .venv/.dev
 .venv/.core: $(MANIFESTS)
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(INSTALL) --editable "shared[local,openai]"
+	$(INSTALL) --editable "shared[local,office,openai]"
 	touch $@
 
 .venv/.dev: .venv/.core

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fullcite import InputError, Source
+from fullcite import CitedAnswer, InputError, Source
 from fullcite.cli.formats.document import Part
 from fullcite.cli.library import File, read_library
 from fullcite.cli.passages import as_source, passages_of
@@ -94,9 +94,14 @@ def test_a_link_in_the_front_matter_stands_for_the_file():
         ("b.pdf", LOCKED, "encrypted"),
         ("b.pdf", "%PDF-1.4 cut off", "damaged"),
         ("b.md", "---\nid: 1\ntitle: a: b\n---\nx", "not valid YAML at line 3"),
-        ("b.docx", "PK", "Export it as PDF"),
+        ("b.pptx", "PK", "Save it as PDF"),
+        ("b.json", '{"a": 1,\n "b": }', "not valid JSON at line 2"),
+        ("b.json", "[" * 10**6, "nested too deeply"),
+        ("b.json", "[]", "empty"),
+        ("b.json", CitedAnswer(text="Yes.").to_json(), "one of FullCite's reports"),
+        ("b.csv", ",,\n", "empty"),
     ],
-    ids=range(15),
+    ids=range(20),
 )
 def test_a_bad_file_is_named_and_the_rest_are_read(name, content, cause):
     library = read({"a.txt": "x", name: content, "c.pdf": pdf("y")})

@@ -57,6 +57,21 @@ def test_rules_around_prose_are_not_front_matter():
             "| City | Hotel | Meals |\n| --- | --- | --- |\n| Rome | 150 | 40 |\n| Oslo | 150 | a\\|b |",
         ),
         ("<table><tr><th>Leave<td>25<tr><th>Hours<td>38</table>", "| Leave | 25 |\n| Hours | 38 |"),
+        ("<pre>if x:\n    days = <del>30</del>25</pre>", "if x:\n    days = 25"),
+        (
+            "<table><thead><tr><th rowspan=9>Zone<th>City<th>Cap<tfoot><tr><td>All<td><td>340"
+            "<tbody><tr><td rowspan=0>EU<td>Rome<td hidden>9<td>150<tr><td>Oslo<td>190</table>",
+            "| Zone | City | Cap |\n| --- | --- | --- |\n| EU | Rome | 150 |\n"
+            "| EU | Oslo | 190 |\n| All | | 340 |",
+        ),
+        ("<ol start=4><li>Ask<li hidden>No<li><p>Book<li value=9>Go</ol>", "4. Ask\n5. Book\n\n9. Go"),
+        (
+            "<ol reversed type=I><li>a<li>b<li>c<li>d</ol><ol type=a><li>e",
+            "IV. a\nIII. b\nII. c\nI. d\n\na. e",
+        ),
+        ("<dialog>Closed</dialog><dialog open>Open</dialog><video>No video</video>", "Open"),
+        ("It began in 2019.<sup>13</sup> It isn&#39;t over.", "It began in 2019.[13] It isn't over."),
+        ("$480<span style='vertical-align: super'>2</span> <input type=checkbox checked>Yes", "$480^2 ☒ Yes"),
     ],
     ids=lambda value: value[:20],
 )
@@ -89,6 +104,35 @@ def test_html_is_read_in_the_encoding_that_it_declares(declaration, encoding):
     assert read_html(f"{declaration}<p>café".encode(encoding)).parts[0].text == "café"
 
 
+@pytest.mark.parametrize("label", ["iso-8859-1", "latin1", "us-ascii"])
+def test_latin_1_means_what_it_does_in_a_browser(label):
+    markup = f'<meta http-equiv="Content-Type" content="text/html; charset={label}"><p>€5'
+    assert read_html(markup.encode("cp1252")).parts[0].text == "€5"
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        (
+            'Get <b>25</b><sup>1</sup> <a href="a>b">days</a>.<br>It isn&#39;t 30.',
+            "Get 25^1 days. It isn't 30.",
+        ),
+        ("Get <del>20</del><span hidden><span>1</span>2</span>25 <!-- 30 -->days.", "Get 25 days."),
+        ("<details>\n<summary>Leave</summary>\n\n25 days", "Leave \n\n25 days"),
+        ("Use `<b>` and `&amp;` in List<String> if a < b, \\<i>.", None),
+        ("```html\n<b>bold</b> &amp;\n```\n\n    <del>kept</del>", None),
+    ],
+)
+def test_html_in_markdown_is_read_as_it_is_shown(written, shown):
+    assert markdown(written) == [(None, shown or written)]
+
+
+def test_an_html_table_in_markdown_moves_no_later_line():
+    [part] = read_markdown("<table><tr><th>City<th>Cap\n<tr><td>Rome<td>150</table>\n\nEnd.").parts
+    assert part.text == "| City | Cap |\n| --- | --- |\n| Rome | 150 |\n\nEnd."
+    assert list(part.lines) == [1, 2, 2, 3, 4]
+
+
 def test_a_two_column_pdf_gives_pages_and_bookmarked_sections():
     """LibreOffice made it, with ligatures and hyphenation."""
     parts = read_pdf(EXAMPLES / "office" / "safety.pdf").parts
@@ -104,7 +148,7 @@ def test_a_two_column_pdf_gives_pages_and_bookmarked_sections():
 def test_arabic_in_a_pdf_is_named(tmp_path, monkeypatch):
     (path := tmp_path / "a.pdf").write_bytes(pdf("Pay is weekly."))
     assert read_pdf(path).notes == []
-    monkeypatch.setattr("fullcite.cli.formats.pdf._text", lambda page: "الراتب أسبوعي")
+    monkeypatch.setattr("fullcite.cli.formats.pdf_lines._written", lambda *line: "الراتب أسبوعي")
     assert "wrong order" in read_pdf(path).notes[0]
 
 

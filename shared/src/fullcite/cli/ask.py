@@ -12,7 +12,9 @@ def ask(
     question: Annotated[str, Argument(help="In quotes.")],
     paths: Annotated[
         list[Path],
-        Argument(help="Text, Markdown, HTML and PDF files, or folders.", readable=False),
+        Argument(
+            help="Text, Markdown, HTML, PDF, DOCX, XLSX, CSV and JSON files, or folders.", readable=False
+        ),
     ],
     as_json: options.Json = False,
     html: options.Html = None,

@@ -23,7 +23,8 @@ def check(
     paths: Annotated[
         list[Path] | None,
         Argument(
-            help="Text, Markdown, HTML and PDF files, or folders. Stored JSON can do without.",
+            help="Text, Markdown, HTML, PDF, DOCX, XLSX, CSV and JSON files, or folders. "
+            "A stored answer can do without.",
             readable=False,
         ),
     ] = None,
@@ -84,7 +85,7 @@ def check(
     answer = given if refused else citer.cite(given.text, sources, question or given.question)
 
     notes = [*given.warnings, *left_out, *answer.warnings]
-    answer = portable(answer, ["line"]).model_copy(
+    answer = portable(answer, ["line", "lines"]).model_copy(
         update={"raw_output": given.raw_output, "warnings": [*printed, *notes]}
     )
     terminal.note(*notes)

@@ -9,8 +9,13 @@ from pathlib import Path
 
 import webencodings
 
+from fullcite.cli.formats.delimited import read_delimited
 from fullcite.cli.formats.document import Document
+from fullcite.cli.formats.excel import read_excel
+from fullcite.cli.formats.html import read_html
+from fullcite.cli.formats.records import read_json
 from fullcite.cli.formats.text import read_markdown, read_plain
+from fullcite.cli.formats.word import read_word
 from fullcite.types.errors import InputError
 from fullcite.types.limits import MAX_SOURCE_CHARACTERS
 
@@ -18,9 +23,25 @@ STANDARD_INPUT = Path("-")
 MARKDOWN = (".md", ".markdown", ".mdx")
 PLAIN = (".txt", ".text", ".rst", ".adoc")
 HTML = (".html", ".htm", ".xhtml")
-READABLE = (*MARKDOWN, *PLAIN, *HTML, ".pdf")
-OFFICE = (".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".odp", ".xls", ".xlsx", ".ods", ".epub")
+DELIMITED = (".csv", ".tsv")
+JSON = (".json", ".jsonl", ".ndjson")
+TEXT = (*MARKDOWN, *PLAIN, *DELIMITED, *JSON)
+WORD = (".docx", ".docm")
+EXCEL = (".xlsx", ".xlsm")
+_SAVE_AS = {
+    **dict.fromkeys((".doc", ".odt", ".rtf"), ".docx"),
+    **dict.fromkeys((".xls", ".xlsb", ".ods"), ".xlsx"),
+    **dict.fromkeys((".ppt", ".pptx", ".odp", ".epub"), "PDF"),
+}
+OFFICE = (*WORD, *EXCEL, *_SAVE_AS)
+READABLE = (*TEXT, *HTML, *WORD, *EXCEL, ".pdf")
+KINDS = "text, Markdown, HTML, PDF, DOCX, XLSX, CSV or JSON"
 
+_TEXT_READERS = {
+    **dict.fromkeys(MARKDOWN, read_markdown),
+    **dict.fromkeys(DELIMITED, read_delimited),
+    **dict.fromkeys(JSON, read_json),
+}
 # Saved terminal output has them. The digits of one would read as a figure.
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -28,19 +49,20 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 def read_document(path: Path, encoding: str) -> Document:
     """Raises `OSError`, or an `InputError` whose message goes after the file's name."""
     suffix = path.suffix.lower()
-    if suffix in OFFICE:
-        raise InputError(f"{suffix} files are not read. Export it as PDF, HTML or text.")
-    if suffix == ".pdf" and path.stat().st_size:
+    if suffix in _SAVE_AS:
+        raise InputError(f"{suffix} files are not read. Save it as {_SAVE_AS[suffix]}.")
+    if suffix in (".pdf", *OFFICE) and not path.stat().st_size:
+        document = Document([])
+    elif suffix == ".pdf":
         from fullcite.cli.formats.pdf import read_pdf
 
         document = read_pdf(path)
+    elif suffix in OFFICE:
+        document = read_word(path) if suffix in WORD else read_excel(path)
     elif suffix in HTML:
-        from fullcite.cli.formats.html import read_html
-
         document = read_html(_read_bytes(path))
     else:
-        text = _decode(_read_bytes(path), encoding)
-        document = read_markdown(text) if suffix in MARKDOWN else read_plain(text)
+        document = _TEXT_READERS.get(suffix, read_plain)(_decode(_read_bytes(path), encoding))
     if not document.parts:
         raise InputError("it is empty: there is no text in it.")
     return document

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fullcite.cli import terminal
-from fullcite.cli.files import MARKDOWN, OFFICE, PLAIN, READABLE, STANDARD_INPUT, cause, read_document
+from fullcite.cli.files import KINDS, OFFICE, READABLE, STANDARD_INPUT, TEXT, cause, read_document
 from fullcite.cli.formats.document import Document, Part
 from fullcite.selection.metadata import by_plain_key, encodable
 from fullcite.selection.selector import Selector
@@ -53,9 +53,7 @@ def read_library(
     try:
         documents = dict(_documents(_find(paths, answer, warnings), encoding, warnings))
         if not documents:
-            raise InputError(
-                "There is nothing to search. Give text, Markdown, HTML or PDF files, or folders."
-            )
+            raise InputError(f"There is nothing to search. Give {KINDS} files, or folders.")
         # Settled among the matches alone, an old rule would look current if its successor is reworded.
         selection = selector.select([_about(path, document) for path, document in documents.items()])
         warnings += selection.warnings
@@ -83,7 +81,7 @@ def _find(paths: Sequence[Path], answer: Path | None, warnings: list[str]) -> li
             warnings.append(f"Skipped {path}: it is the answer, which cannot be its own source.")
         elif identity not in found:
             found[identity] = path
-            if path.suffix.lower() in MARKDOWN + PLAIN:
+            if path.suffix.lower() in TEXT:
                 with suppress(OSError):
                     # One that is too large by itself is skipped when its turn comes.
                     size += own if (own := path.stat().st_size) <= MAX_SOURCE_CHARACTERS else 0
@@ -93,7 +91,7 @@ def _find(paths: Sequence[Path], answer: Path | None, warnings: list[str]) -> li
         more = f" and {len(others) - 5:,} more" if others[5:] else ""
         warnings.append(
             f"Skipped {', '.join(map(str, others[:5]))}{more}: binary, a linked folder, or not named as "
-            "text, Markdown, HTML or PDF. Give a path by itself to have it read."
+            f"{KINDS}. Give a path by itself to have it read."
         )
     return list(found.values())
 

@@ -111,8 +111,8 @@ def _place(source: Source, citation: Citation) -> str:
     """It begins with `file:line` where it can, which editors and terminals open."""
     name, line = one_line(source.parent_id or "") or name_of(source), source.metadata.get("line")
     if isinstance(line, int):
-        line += source.text.count("\n", 0, citation.start)
-        name += f":{line}"
+        down, lines = source.text.count("\n", 0, citation.start), source.metadata.get("lines")
+        name += f":{lines[down] if isinstance(lines, list) and lines[down:] else line + down}"
     return ", ".join([name, *place_of(source)])
 
 

@@ -1,5 +1,6 @@
 """What every reader gives: a file's words, in parts that each have one place in it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,16 @@ class Part(NamedTuple):
     page: int | None = None
     line: int | None = None
     """The line of the file that `text` starts on, where lines mean something."""
+    lines: Sequence[int] = ()
+    """The file's line, or the sheet's row, for each line of `text`, if they do not simply follow `line`."""
+    is_json: bool = False
+
+
+def numbered(lines: Iterable[tuple[int, str]]) -> Part:
+    """Text made of pieces that each stand for one line of the file."""
+    pieces = [(number, line) for number, text in lines for line in text.split("\n")]
+    numbers = [number for number, _ in pieces]
+    return Part("\n".join(line for _, line in pieces), line=min(numbers, default=None), lines=numbers)
 
 
 @dataclass
@@ -23,7 +34,7 @@ class Document:
 
     @property
     def is_report(self) -> bool:
-        """Whether `--html` wrote it."""
+        """Whether `--html` or `--json` wrote it."""
         return self.metadata.get("generator", "").startswith("FullCite")
 
 

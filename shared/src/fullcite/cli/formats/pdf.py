@@ -2,15 +2,22 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import pypdfium2 as pdfium
 
 from fullcite.cli.formats.document import Document, Outline, Part
+from fullcite.cli.formats.pdf_lines import lines_of
+from fullcite.cli.formats.pdf_margins import sort_out
+from fullcite.text.boundaries import has_stop
+from fullcite.text.sentences import split_sentences
 from fullcite.types.errors import InputError
 from fullcite.types.limits import MAX_SOURCE_CHARACTERS
 
 _OCR = "Add a text layer first, for example with OCRmyPDF."
+_NEARBY = 1500
+"""Enough text on each side of a page break to tell how long its lines are."""
 _ARABIC = re.compile(r"[\u0621-\u064a\ufb50-\ufdff\ufe70-\ufefc]{3}")
 
 
@@ -30,40 +37,50 @@ def _read(pdf: pdfium.PdfDocument) -> Document:
     for bookmark in pdf.get_toc():
         if target := bookmark.get_dest():
             bookmarks[target.get_index()].append((bookmark.level, " ".join(bookmark.get_title().split())))
-    outline, scanned, length = Outline(), [], 0
+    texts, scanned, length = [], [], 0
     for index, page in enumerate(pdf):
-        text = _text(page.get_textpage())
-        if not text.strip() and next(page.get_objects(), None):
+        texts.append(lines := lines_of(page))
+        if not lines and next(page.get_objects(), None):
             scanned.append(index + 1)
         page.close()
-        if (length := length + len(text)) > MAX_SOURCE_CHARACTERS:
+        if (length := length + sum(len(line.text) for line in lines)) > MAX_SOURCE_CHARACTERS:
             raise InputError(f"it has more than {MAX_SOURCE_CHARACTERS:,} characters. Split it.")
-        _file_page(outline, text, index + 1, bookmarks[index])
-    if scanned and not outline.parts:
+    outline, asides = Outline(), []
+    for index, (body, aside) in enumerate(sort_out(texts)):
+        _file_page(outline, body, index + 1, bookmarks[index])
+        asides += [Part(text, page=index + 1) for text in aside]
+    parts = sorted([*_with_whole_sentences(outline.parts), *asides], key=lambda part: part.page or 0)
+    if scanned and not parts:
         raise InputError(f"it is scanned: its pages are pictures with no text. {_OCR}")
     pages = ", ".join(map(str, scanned[:10])) + (f" and {len(scanned) - 10} more" if scanned[10:] else "")
     notes = [f"it has scanned pages, which were not read: {pages}. {_OCR}"] if scanned else []
-    if any(_ARABIC.search(part.text) for part in outline.parts):
+    if any(_ARABIC.search(part.text) for part in parts):
         notes.append(
             "it has Arabic text, which comes out of a PDF in the wrong order. Give it as text or HTML."
         )
     # The title in a PDF's properties is too often a template's, so the file's name stands for it.
-    return Document(outline.parts, notes=notes)
+    return Document(parts, notes=notes)
 
 
-def _text(page: pdfium.PdfTextPage) -> str:
-    """A broken word comes out as "re-", a line break and "funds", which citing reads as one word."""
+def _with_whole_sentences(parts: list[Part]) -> list[Part]:
+    """A sentence that runs over a page break goes to the page that it starts on."""
+    whole = parts[:1]
+    for before, part in pairwise(parts):
+        if part.section == before.section and part.page == (before.page or 0) + 1:
+            last, text = whole[-1].text.rstrip(), part.text.lstrip()
+            if rest := _rest_of_sentence(last[-_NEARBY:], text[:_NEARBY]):
+                whole[-1] = whole[-1]._replace(text=f"{last}\n{text[:rest]}")
+                part = part._replace(text=text[rest:].lstrip())
+        whole += [part] if part.text else []
+    return whole
 
-    def mended(broken: re.Match[str]) -> str:
-        # PDFium makes up a space before a hyphen that is drawn apart. A typed space makes it a dash.
-        index, length = page.search(broken[0], match_case=True).get_next() or (-1, 0)
-        return (
-            f"{broken[1]}-" if pdfium.raw.FPDFText_IsGenerated(page, index + length - 2) == 1 else broken[0]
-        )
 
-    # The other hyphens it has recognised, and marked.
-    text = page.get_text_bounded().replace("\r\n", "\n").replace("\x02", "-\n")
-    return re.sub(r"\b([^\W\d]++) -(?=\n[^\W\d])", mended, text) if " -\n" in text else text
+def _rest_of_sentence(before: str, after: str) -> int:
+    """How much of `after` ends the sentence that `before` leaves open. A table's rows have no full stop."""
+    seam = len(before) + 1
+    ends = (end - seam for start, end in split_sentences(f"{before}\n{after}") if start < len(before) < end)
+    rest = next(ends, 0)
+    return rest if has_stop(re.sub(r"(?:\[\d+\])+$", "", after[:rest])) or after[:rest].endswith(":") else 0
 
 
 def _file_page(outline: Outline, text: str, page: int, bookmarks: list[tuple[int, str]]) -> None:

@@ -1,13 +1,15 @@
-"""Reads plain text and Markdown. The words stay as they are in the file, so that lines can be named."""
+"""Reads plain text and Markdown. The words stay on their lines, so that those can be named."""
 
 import re
 import tomllib
+from itertools import pairwise
 from typing import Any
 
 import yaml
 from markdown_it import MarkdownIt
 
-from fullcite.cli.formats.document import Document, Outline, Part
+from fullcite.cli.formats.document import Document, Outline, Part, numbered
+from fullcite.cli.formats.inline import ADDED_BREAK, without_html
 from fullcite.types.errors import InputError
 
 _FRONT_MATTER = re.compile(
@@ -17,7 +19,6 @@ _FRONT_MATTER = re.compile(
 )
 _ROW = r"\n(?:[-*+] (?![-*+ `~<])|\|)"
 _INNER_ROW = re.compile(rf"{_ROW}[^\n>]*+(?={_ROW})")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 
 _blocks = MarkdownIt().disable("inline")
 _inline = MarkdownIt()
@@ -34,22 +35,26 @@ def read_markdown(text: str) -> Document:
     # The parser is slow over long lists, whose last item tells it all that is needed here.
     # Some keyboards put a no-break space after "#", which Markdown does not take for a heading.
     tokens = _blocks.parse(_INNER_ROW.sub("\n", body.replace("\xa0", " ")))
+    if "<" in body or "&" in body:
+        code = [token.map for token in tokens if token.type in ("fence", "code_block") and token.map]
+        for (_, first), (end, _) in pairwise([[0, 0], *code, [len(lines), 0]]):
+            if first < end:
+                lines[first:end] = without_html("\n".join(lines[first:end])).split("\n")
+
+    def part(first: int, end: int) -> Part:
+        written = "\n".join(lines[first:end])
+        if ADDED_BREAK not in written:
+            return Part(written, line=first + 1)
+        return numbered(enumerate((line.replace(ADDED_BREAK, "\n") for line in lines[first:end]), first + 1))
+
     outline, at = Outline(), 0
     for index, token in enumerate(tokens):
-        if token.type not in ("heading_open", "html_block") or not token.map:
-            continue
-        first, end = token.map
-        written = "\n".join(lines[first:end])
-        if token.type == "html_block":
-            # Readers do not see a comment, and it often holds a rule that was struck out.
-            lines[first:end] = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), written).split("\n")
-        elif token.level == 0:
-            outline.text(Part("\n".join(lines[at:first]), line=at + 1))
-            outline.heading(
-                int(token.tag[1]), _plain(tokens[index + 1].content), Part(written, line=first + 1)
-            )
-            at = end
-    outline.text(Part("\n".join(lines[at:]), line=at + 1))
+        # A heading may have been inside a hidden element.
+        if token.type == "heading_open" and token.level == 0 and token.map and lines[token.map[0]].strip():
+            outline.text(part(at, token.map[0]))
+            outline.heading(int(token.tag[1]), _plain(tokens[index + 1].content), part(*token.map))
+            at = token.map[1]
+    outline.text(part(at, len(lines)))
     return Document(outline.parts, metadata)
 
 
@@ -91,7 +96,7 @@ def _yaml(block: str, first_line: int) -> dict[str, Any]:
 
 def _plain(markdown: str) -> str:
     if re.search(r"[*_`\[<&\\]", markdown):
-        parts = _inline.parseInline(markdown)[0].children or []
+        parts = _inline.parseInline(without_html(markdown))[0].children or []
         shown = (part for part in parts if part.type != "html_inline")
         markdown = "".join(part.content or " " * ("break" in part.type) for part in shown)
     return " ".join(markdown.split())
