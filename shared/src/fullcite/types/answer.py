@@ -70,6 +70,8 @@ class Citation(_Record):
     """The model's quote differed from the snippet in meaning."""
     highlights: tuple[Highlight, ...] = ()
     """Filled by `CitedAnswer.with_highlights`."""
+    path: str | None = None
+    """Of the field, if the source is JSON: `$.plans[0].name`."""
 
     @classmethod
     def of(
