@@ -24,6 +24,10 @@ def by_plain_key(metadata: Mapping[str, Any]) -> dict[str, Any]:
     return {plain_key(key): value for key, value in metadata.items() if value is not None and value != ""}
 
 
+def is_link(value: object) -> bool:
+    return isinstance(value, str) and value[:8].lower().startswith(("http://", "https://"))
+
+
 def encodable(text: str) -> str:
     """Replace each lone surrogate, which neither JSON nor a tokenizer takes. Offsets do not move."""
     if text.isascii():

@@ -6,7 +6,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from fullcite.selection.dates import read_date
-from fullcite.selection.metadata import by_plain_key, json_safe
+from fullcite.selection.metadata import by_plain_key, is_link, json_safe
+from fullcite.selection.results import as_json, is_results, read_result, split_results
 from fullcite.types.errors import InputError
 from fullcite.types.limits import MAX_SOURCE_CHARACTERS, MAX_SOURCES
 from fullcite.types.source import Source
@@ -26,13 +27,15 @@ def prepare_sources(items: Iterable[SourceLike] | SourceLike) -> list[Source]:
     """Copy the caller's sources, in order, and give each an id of its own.
 
     A source with no id gets its position, from 1. A repeated id gets a suffix (`leave#2`), and is kept
-    in `original_id`. Preparing the result again changes nothing.
+    in `original_id`. A list of search results becomes one source each. Preparing the result again changes
+    nothing.
     """
     if isinstance(items, Source | str | Mapping):
         items = [items]
     elif isinstance(items, bytes) or not isinstance(items, Iterable) or _framework_of(items):
         raise InputError(f"`sources` must be a list, not {type(items).__name__}. {_remedy(items)}")
     sources = [_as_source(item, position) for position, item in enumerate(_within_limits(items), 1)]
+    sources = _within_limits(piece for source in sources for piece in split_results(source))
 
     taken = {source.id for source in sources}
     seen: set[str] = set()
@@ -70,7 +73,7 @@ def source_from(
         "id": "" if id is None else str(id),
         "text": text,
         "title": _first_text(found, _TITLE_KEYS) or _file_name(found),
-        "url": next((found[key] for key in _URL_KEYS if _is_link(found.get(key))), None),
+        "url": next((found[key] for key in _URL_KEYS if is_link(found.get(key))), None),
         "page": _page(found),
         "section": _section(found),
         "score": score,
@@ -81,7 +84,7 @@ def source_from(
     return _validated({**json_safe(fields), "metadata": safe}, "A document")
 
 
-def _within_limits(items: Iterable[SourceLike]) -> list[SourceLike]:
+def _within_limits[T: SourceLike](items: Iterable[T]) -> list[T]:
     remedy = "Retrieve the relevant passages first."
     taken, size = [], 0
     for item in items:
@@ -107,6 +110,10 @@ def _as_source(item: object, position: int) -> Source:
     if not isinstance(item, Mapping):
         raise InputError(f"{name} is of type {type(item).__name__}. {_remedy(item)}")
     if item.get("text") is None:
+        if result := read_result(given := json_safe(item)):
+            return result.model_copy(update={"id": str(given.get("id") or "")})
+        if is_results(given):
+            return Source(text=as_json(given))
         raise InputError(f'{name} has no "text". Its keys are {list(item)[:10]}: put the words under "text".')
 
     given = json_safe(item)
@@ -158,14 +165,10 @@ def _first_text(found: dict[str, Any], keys: tuple[str, ...]) -> str | None:
     return None
 
 
-def _is_link(value: object) -> bool:
-    return isinstance(value, str) and value[:8].lower().startswith(("http://", "https://"))
-
-
 def _file_name(found: dict[str, Any]) -> str | None:
     """Without its folders: a title reaches the model and the reader, and a server's paths should not."""
     path = _first_text(found, _FILE_KEYS)
-    if path is None or _is_link(path):
+    if path is None or is_link(path):
         return None
     return path.replace("\\", "/").rpartition("/")[2] or None
 

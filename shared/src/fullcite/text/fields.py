@@ -1,10 +1,13 @@
-"""Finds the fields of a source that is JSON."""
+"""Finds the fields of a source that is JSON, JSON Lines, or a short message around JSON."""
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
+from fullcite.text.plain import plain
 from fullcite.text.sentences import split_sentences
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
@@ -17,10 +20,26 @@ _WORD_BREAK = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})|_")
 _CONSTANTS = {"true": "yes", "false": "no", "null": "unknown"}
 _HOURS = re.compile(r"([01]?\d|2[0-4]):([0-5]?\d) ?[-–] ?([01]?\d|2[0-4]):([0-5]?\d)")
 _LONG = 80
+# After "=", "(" or a backtick it is part of some code.
+_OPENING = re.compile(r'(?<![^\s:>}\]])(?<!= )(?:\[\s*+)?\{\s*+"')
+_FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*|</?\w+>")
+_LAYOUT = re.compile(r"\|.*\||<t[dh]\b")
+_LONGEST_MESSAGE = 600
+_MOST_BROKEN = 20
+"""Python's decoder counts the lines before each error, so many of them would take quadratic time."""
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class Step(NamedTuple):
+    """The last key or index on the way to a value. A chain, since deep paths written out are quadratic."""
+
+    above: "Step | None"
+    name: str | int
+    """A key is as written, in its quotes."""
 
 
 class Field(NamedTuple):
-    """A key with its value, or one sentence of a long value."""
+    """A key with its value, one sentence of a long value, or one sentence of the message around the JSON."""
 
     start: int
     end: int
@@ -30,31 +49,112 @@ class Field(NamedTuple):
     """The keys above it."""
     record: int
     """Where its object starts. Fields of one object belong together."""
+    step: Step | None = None
+    """None for a sentence of the message."""
+    value: str = ""
+    """As written."""
+
+    @property
+    def json_path(self) -> str | None:
+        """As in RFC 9535: `$.plans[0].name`. Several values in one source count as an array."""
+        names, step = [], self.step
+        while step:
+            name, step = step.name, step.above
+            is_plain = isinstance(name, str) and name[1:-1].isidentifier()
+            names.append(f".{str(name)[1:-1]}" if is_plain else f"[{name}]" * (name != ""))
+        return "$" + "".join(reversed(names)) if self.step else None
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    parsed: Any
+    """None if it was cut off."""
+
+
+def find_values(text: str) -> list[Value]:
+    """None in a document that only shows some JSON: that has headings, lists and tables to be read by."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return [Value(0, len(text), json.loads(text, strict=False))]
+    values = list(_embedded(text)) if '":' in text or '" :' in text else []
+    size = sum(end - start for start, end, _ in values)
+    if not values or len(text) - size > max(size, _LONGEST_MESSAGE):
+        return []
+    return [] if _LAYOUT.search(message_around(text, values)) else values
+
+
+def _embedded(text: str) -> Iterator[Value]:
+    at = broken = 0
+    while broken < _MOST_BROKEN and (opening := _OPENING.search(text, at)):
+        try:
+            parsed, at = _DECODER.raw_decode(text, opening.start())
+            yield Value(opening.start(), at, parsed)
+        except json.JSONDecodeError as error:
+            at, broken = max(error.pos, opening.end()), broken + 1
+            # Agents cut a long result off. The fields before the cut still hold.
+            if text.find('":', at) < 0 and (last := text.rfind(",", opening.end(), at)) > 0:
+                yield Value(opening.start(), last, None)
+        except (ValueError, RecursionError):
+            return
+
+
+def message_around(text: str, values: Iterable[Value]) -> str:
+    """Of the same length as the text, with line breaks for its JSON, fences and tags."""
+    parts, at = [], 0
+    for start, end, parsed in values:
+        end = len(text) if parsed is None else end
+        parts += [text[at:start], "\n" * (end - start)]
+        at = end
+    return _FENCE.sub(lambda found: "\n" * len(found[0]), "".join(parts) + text[at:])
 
 
 def find_fields(text: str) -> list[Field]:
-    """None unless all of the text is one JSON object or array."""
-    if not text.lstrip().startswith(("{", "[")):
-        return []
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return []
-    fields: list[Field] = []
-    above = [("", "", 0)]
-    for entry in _ENTRY.finditer(text):
-        key = _WORD_BREAK.sub(" ", _unescaped((entry["key"] or "")[1:-1]))[:_LONG]
-        parent, path, record = above[-1]
-        if entry["opens"]:
-            above.append((key, " ".join(filter(None, (path[-2 * _LONG :], key))), entry.start()))
-        elif not entry["value"]:
+    values = find_values(text)
+    fields = [
+        field
+        for number, (start, end, _) in enumerate(values)
+        for field in _fields_of(text, start, end, Step(None, number if len(values) > 1 else ""))
+    ]
+    if not fields or values[0][:2] == (0, len(text)):
+        return fields
+    message = message_around(text, values)
+    edges = [0, *(edge for value in values for edge in value[:2]), len(text)]
+    for left, right in zip(edges[::2], edges[1::2], strict=True):
+        piece = message[left:right]
+        for start, end in split_sentences(piece) if any(map(str.isalnum, piece)) else ():
+            fields.append(Field(left + start, left + end, plain(piece[start:end]).text, "", -1 - left))
+    return sorted(fields, key=lambda field: field.start)
+
+
+def _fields_of(text: str, left: int, right: int, root: Step) -> Iterator[Field]:
+    above = [("", "", 0, root, count())]
+    for entry in _ENTRY.finditer(text, left, right):
+        if not (entry["opens"] or entry["value"]):
             above.pop()
+            continue
+        key = _WORD_BREAK.sub(" ", _unescaped((entry["key"] or "")[1:-1]))[:_LONG]
+        parent, path, record, step, items = above[-1]
+        step = Step(step, entry["key"] or next(items)) if len(above) > 1 else root
+        if entry["opens"]:
+            path = " ".join(filter(None, (path[-2 * _LONG :], key)))
+            above.append((key, path, entry.start(), step, count()))
         else:
-            label = " ".join(filter(None, (parent, key)))
+            label, written = " ".join(filter(None, (parent, key))), entry["value"]
             for start, end, value in _parts(entry):
-                fields.append(Field(start, end, f"{label}: {value}" if label else value, path, record))
+                said = f"{label}: {value}" if label else value
+                own = written if end == entry.end() else text[start:end]
+                yield Field(start, end, said, path, record, step, own)
                 label = ""
-    return fields
+
+
+def only_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The text with spaces for all else, so that offsets hold."""
+    parts, at = [], 0
+    for start, end in sorted(spans):
+        parts += [" " * (start - at), text[max(start, at) : end]]
+        at = max(at, end)
+    return "".join(parts)
 
 
 def _parts(entry: re.Match[str]) -> list[tuple[int, int, str]]:

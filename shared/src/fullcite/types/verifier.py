@@ -1,7 +1,7 @@
 """The protocol between FullCite and whatever judges a claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from fullcite.types.answer import Citation, Fault, Status
@@ -60,6 +60,10 @@ class Check:
     """The evidence in its context. If `extendable`, also what else of the sources bears on the claim."""
     factual: bool = True
     """False for what looks like a heading, question or greeting. Only a verifier that `reads` gets those."""
+    sources: Sequence[Source] = field(default=(), repr=False)
+    """All that are citable, in view or not."""
+    code: Sequence[str] = ()
+    """The answer's last few code blocks before the claim."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from fullcite.types.answer import Citation, Claim, Doubt, Repair, Status
 from fullcite.types.source import Source
 from fullcite.types.verifier import Check, Evidence, Verdict
 from fullcite.verification.faults import faults_at, unmatched
+from fullcite.verification.fields import Narrower
+from fullcite.verification.identifiers import invented, is_block
 from fullcite.verification.statement import context_of
 
 Judge = Callable[[Sequence[Check]], Sequence[Verdict]]
@@ -34,6 +36,7 @@ class Case:
     """The sources that the writer pointed at."""
     guessed: bool = False
     """The evidence shares so little with the claim that only a verdict of `supported` can make it count."""
+    code: tuple[str, ...] = ()
 
 
 class Checker:
@@ -63,6 +66,9 @@ class Checker:
         self._room = room if repair else None
         self._reads = room is not None
         self._preceding: tuple[str, ...] = ()
+        self._code: tuple[str, ...] = ()
+        self._citable = sources
+        self._narrower = Narrower(self._sources, question)
 
     def check(self, drafts: Sequence[Draft], judge: Judge) -> list[Claim]:
         """A verifier that does not read the sources gets a second try, with the best evidence in them."""
@@ -89,7 +95,9 @@ class Checker:
         if segment.kind == "decline" and any(segment.text in one.text for one in self._sources.values()):
             segment = replace(segment, kind="statement")
         named = frozenset(marker.doc_id for marker in draft.markers if marker.doc_id)
-        case = Case(segment, self._preceding, named=named)
+        case = Case(segment, self._preceding, named=named, code=self._code)
+        if segment.kind == "code":
+            self._code = (*self._code, segment.text)[-_CONTEXT_CLAIMS:]
         if not segment.factual:
             return case
         self._preceding = (*self._preceding, segment.text)[-_CONTEXT_CLAIMS:]
@@ -167,9 +175,17 @@ class Checker:
         )
         no_evidence = Verdict(Status.UNSUPPORTED, 0.0 if self._semantic else None)
         return {
-            case: given.get(case) or (no_evidence if case.segment.factual else Verdict(Status.NOT_NEEDED))
+            case: given.get(case) or (no_evidence if case.segment.factual else self._unasked(case))
             for case in cases
         }
+
+    def _unasked(self, case: Case) -> Verdict:
+        """No verifier reads code, but it may not invent an address or an option."""
+        segment, passed = case.segment, Verdict(Status.NOT_NEEDED)
+        if segment.kind == "reasoning" or (segment.kind == "code" and not is_block(segment.text)):
+            return passed
+        check = Check(segment.text, (), self._question, sources=self._citable, code=case.code)
+        return invented(check, passed) or passed
 
     def _as_check(self, case: Case) -> Check:
         segment, cited = case.segment, {citation.doc_id for citation in case.citations}
@@ -188,6 +204,8 @@ class Checker:
             heading=segment.heading,
             header=segment.header,
             factual=segment.factual,
+            sources=self._citable,
+            code=case.code,
         )
         viewer = self._grounder.viewer
         if self._room is None:
@@ -207,7 +225,7 @@ class Checker:
             evidence = " ".join(citation.snippet for citation in (*case.citations, *conflicts))
             nearest = conflicts[0].snippet if conflicts else ""
             faults = faults_at(segment.text, unmatched(segment.text, evidence), status, nearest)
-        return Claim(
+        claim = Claim(
             text=segment.text,
             start=segment.start,
             end=segment.end,
@@ -219,6 +237,7 @@ class Checker:
             doubt=doubt,
             repairs=[*case.repairs, *_repairs(case, citations)],
         )
+        return self._narrower.narrowed(claim, verdict.added, segment.lead_in)
 
     def _citations(self, case: Case, verdict: Verdict) -> list[Citation]:
         against = verdict.conflicts

@@ -9,12 +9,14 @@ from typing import NamedTuple
 from fullcite.text.language import is_english
 from fullcite.text.lexicon import REPLIES
 from fullcite.text.meaning import Difference, differences
+from fullcite.text.quantities.figures import Figure, follows_from, read_figures
+from fullcite.text.quantities.spelling import respell
 from fullcite.text.sentences import LONGEST
 from fullcite.text.words import content_roots
 from fullcite.types.answer import Citation, Fault, Status
 from fullcite.types.verifier import Check, Passage, Unit, Verdict
 from fullcite.verification.faults import faults_at
-from fullcite.verification.figures import Figure, follows_from, read_figures, respell
+from fullcite.verification.identifiers import invented
 from fullcite.verification.statement import context_of, own_words
 
 _PERMITS, _FIRM = {"may", "can", "might", "could"}, {"must", "shall", "will"}
@@ -57,6 +59,8 @@ def lines_of(check: Check) -> list[Line]:
 
 def guarded(check: Check, verdict: Verdict, *, alone: bool = False) -> Verdict:
     """The verdict, unless a clash overrules it. `alone`: no model has read the claim."""
+    if flag := invented(check, verdict):
+        return flag
     claim, lines = own_words(check).text, lines_of(check)
     if not claim or len(claim) > 2 * LONGEST or claim.endswith(("?", "？")):
         return verdict
@@ -111,10 +115,11 @@ def _copies(claim: str, lines: Sequence[Line], alone: bool) -> tuple[list[Clash]
         text = line.unit.text
         if len(subject - line.roots) > 2 or text.endswith(("?", "？")):
             continue
-        found = differences(respell(claim, text), text)
+        said = respell(claim, text, line.unit.context)
+        found = differences(said, text)
         ours = [one for one in found if one.left or one.substituted]
         # What the claim leaves out may explain the change. Only a model can tell.
-        if len(ours) == 1 and (alone or len(found) == 1) and _is_telling(ours[0], claim, text):
+        if len(ours) == 1 and (alone or len(found) == 1) and _is_telling(ours[0], said, text):
             status = Status.UNSUPPORTED if ours[0].kind in ("name", "modal") else Status.CONTRADICTED
             clashes.append(Clash(line, ours[0].left, ours[0].right, status))
         elif not ours or (roots <= line.roots and not any(one.substituted for one in ours)):
@@ -160,7 +165,8 @@ def _figures(
     best = max((len((subject | context) & line.roots) for line in whole), default=0)
     clashes, agreeing = [], []
     for line in whole:
-        given, stated = read_figures(line.unit.text), read_figures(respell(claim, line.unit.text))
+        given = read_figures(line.unit.text)
+        stated = read_figures(respell(claim, line.unit.text, line.unit.context))
         stray = [figure for figure in stated if not follows_from(figure, given)]
         if clash := _series(line, stated) or (
             len(stray) == 1 and best + alone > 1 and _other_count(line, stray[0], stated, given)
