@@ -3,7 +3,7 @@
 import pytest
 
 from fullcite import Status, Verdict, cite, verify
-from fullcite.verification.figures import respell
+from fullcite.text.quantities.spelling import respell
 from fullcite.verification.guards import RuleVerifier, guarded
 from tests.verification.evidence import LEAVE, check_of
 

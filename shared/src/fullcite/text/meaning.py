@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, Indel
 
 from fullcite.text.lexicon import NEGATING_PREFIXES, OPPOSED_PREFIXES
+from fullcite.text.quantities.spelling import respell
 from fullcite.text.terms import Kind, Term, Tokens, read_terms, tokenise
 from fullcite.text.words import root, squeeze
 
 _AMBIGUOUS_DATE = re.compile(r"[-/.]\d\d?[-/.]\d{4}")
+_LINE_NUMBER = re.compile(r"\n *+(\d{1,4})(?=[ \t])")
+_SET_OFF = re.compile(r"\n *+\d{1,4}(?:  |\t)")
 _NEAR = 2
 """How many content words may stand between a term and the shared words that fix its place."""
 
@@ -45,7 +49,20 @@ def differences(left: str, right: str) -> list[Difference]:
 
 def alters(quote: str, original: str) -> bool:
     """Whether a quote changes the original's meaning. Leaving out or adding a plain word does not."""
-    return any(found.kind != "word" or found.substituted for found in differences(quote, original))
+    return all(
+        any(
+            one.kind != "word" or one.substituted
+            for one in differences(respell(quote, text, exact=True), text)
+        )
+        for text in {original, _without_line_numbers(original)}
+    )
+
+
+def _without_line_numbers(text: str) -> str:
+    numbers = [int(found) for found in _LINE_NUMBER.findall(text)]
+    counts = all(later - earlier in (1, 5) for earlier, later in pairwise(numbers))
+    # One alone is taken for a line's number only if a gap sets it off.
+    return _LINE_NUMBER.sub("\n", text) if counts and (numbers[1:] or _SET_OFF.search(text)) else text
 
 
 def negates(text: str) -> bool:

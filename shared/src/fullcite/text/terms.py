@@ -1,29 +1,29 @@
 """Reads a text as terms whose values do not depend on spelling: "twenty-five" is "25"."""
 
 import re
-from decimal import Decimal
+from html import unescape
 from typing import Literal, NamedTuple
 
 from fullcite.text import lexicon
+from fullcite.text.quantities.numerals import HAN_NUMERALS, read_number, without_footnotes
 from fullcite.text.words import LETTERS, UNSPACED, blank_markup, compiled, fold, root, squeeze
 
 Kind = Literal["number", "unit", "date", "name", "negation", "modal", "direction", "qualifier", "word"]
 Term = tuple[Kind | None, str, str]
 """Its kind (None for a stop word), its value, and the words as written."""
 
-_HAN_NUMERALS = "〇零一二两三四五六七八九十百千万亿"
 _FIGURES = (
     r"[<>](?=\s?=?\s?[\d.])|\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)"
-    r"|(?:(?<![^\s(=:])[-−])?(?:\d++|(?<![^\s(=<>])\.\d++)(?:[.,]\d++|[\u00a0\u202f]\d{3}(?!\d))*+"
+    r"|(?:(?<![^\s(=:])[-−])?(?:\d++|(?<![^\s(=<>])\.\d++)(?:[.,]\d++|['’\u00a0\u202f\u2009]\d{3}(?!\d))*+"
     r"(?:(?:st|nd|rd|th)\b)?"
 )
 _DAYTIME = r"[AaPp]\.[Mm]\b"
 _TOKEN = (
     rf"{_DAYTIME}|(?:[Nn]on-(?=\p{{L}}))?{LETTERS}|{_FIGURES}"
-    rf"|[{_HAN_NUMERALS}]++|[{UNSPACED}]\p{{M}}*+|[\p{{Sc}}\p{{No}}%％°≤≥]"
+    rf"|[{HAN_NUMERALS}]++|[{UNSPACED}]\p{{M}}*+|[\p{{Sc}}\p{{No}}%％°≤≥]"
 )
 _NUMERIC_DATE = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:,\d\d)*(?:[, ]\d{3})+(?:\.\d+)?|(\.\d{3})+(?:\.\d{3}|,\d+))")
+_ENTITY = re.compile(r"&#?\w{2,8};")
 _CONTRACTED = {"can't": "can", "cannot": "can", "cant": "can", "won't": "will", "shan't": "shall"}
 _CONTRACTED |= {
     verb + ending: verb
@@ -50,7 +50,8 @@ class Tokens(NamedTuple):
 
 def tokenise(text: str) -> Tokens:
     """Unlike `words`, it keeps the case, signs and separators that a value depends on."""
-    written = compiled(_TOKEN).findall(blank_markup(text))
+    text = _ENTITY.sub(lambda entity: unescape(entity[0]), text)
+    written = compiled(_TOKEN).findall(blank_markup(without_footnotes(text)))
     return Tokens(written, list(map(fold, written)))
 
 
@@ -64,7 +65,7 @@ def read_terms(text: str | Tokens, *, day_first: bool = True) -> list[Term]:
     at = 0
     while at < len(written):
         word = folded[at]
-        if word in _IN_CONTEXT or not word.isalpha() or word[0] in _HAN_NUMERALS:
+        if word in _IN_CONTEXT or not word.isalpha() or word[0] in HAN_NUMERALS:
             at = _read_in_context(written, folded, at, terms, day_first)
         else:
             terms.append(_word(word, written[at]))
@@ -109,7 +110,7 @@ def _read_in_context(
         if month > 12 or (not date[1] and not day_first and day <= 12):
             month, day = day, month
         terms += [("date", value, token) for value in (str(year), f"month {month:02}", str(day))]
-    elif number := _read_number(folded, at):
+    elif number := read_number(folded, at):
         value, end = number
         # A currency that is written first moves behind its amount.
         leads = bool(terms) and terms[-1][1] in "$€£¥₹" and (len(terms) < 2 or terms[-2][0] != "number")
@@ -128,60 +129,6 @@ def _is_month(word: str, previous: str, following: str) -> bool:
     # "In 2020 may have", "5 may apply": after a number, only an ordinal day makes "may" a month.
     after_day = previous[:1].isdigit() and (word != "may" or not previous.isdigit() or not following)
     return after_day or previous in ("in", "of", "since", "until", "from", "by", "to", "during")
-
-
-def _read_number(folded: list[str], start: int) -> tuple[str, int] | None:
-    """The value of the number that starts at a token, and the position after it."""
-    total, group, at = Decimal(0), _digits(folded[start]), start
-    room = 0 if group is not None else 100  # What is added to the group must be smaller than this.
-    at += group is not None
-    group = group or Decimal(0)
-    for word in folded[at : at + 16]:
-        if (scale := lexicon.SCALES.get(word)) is not None:
-            group, room = (group if at > start else Decimal(1)) * scale, 100
-            if scale >= 1000:
-                total, group = total + group, Decimal(0)
-        elif lexicon.NUMBER_WORDS.get(word, 100) < room:
-            value = lexicon.NUMBER_WORDS[word]
-            group, room = group + value, 10 if value >= 20 else 0
-        elif not (word == "and" and room == 100 and at > start and _says_number(folded[at + 1 : at + 3])):
-            break
-        at += 1
-    return (f"{(total + group).normalize():f}", at) if at > start else None
-
-
-def _says_number(words: list[str]) -> bool:
-    """Whether "and" goes on with the same number: "a hundred and five", not "and five hundred"."""
-    return bool(words) and words[0] in lexicon.NUMBER_WORDS and words[-1] not in lexicon.SCALES
-
-
-def _digits(word: str) -> Decimal | None:
-    # Longer runs are identifiers, which are compared as they are written.
-    if not word or len(word) > 24:
-        return None
-    if word[0] in _HAN_NUMERALS:
-        return Decimal(_han_number(word))
-    sign, word = (-1, word[1:]) if word[0] in "-−" else (1, word)
-    word = word.rstrip("stndrh")
-    if grouped := _GROUPED.fullmatch(word):
-        word = word.replace(".", "") if grouped[1] else word.replace(",", "").replace(" ", "")
-    word = word.replace(",", ".")
-    return sign * Decimal(word) if word.replace(".", "", 1).isdecimal() else None
-
-
-def _han_number(word: str) -> int:
-    total = group = digits = 0
-    for character in word:
-        scale = lexicon.SCALES.get(character)
-        if scale is None:
-            digits = digits * 10 + lexicon.HAN_DIGITS.get(character, 0)
-        elif scale < 10_000:
-            group, digits = group + (digits or 1) * scale, 0
-        else:
-            part = group + digits
-            total = ((total + part) or 1) * scale if total < scale else total + part * scale
-            group = digits = 0
-    return total + group + digits
 
 
 def _order_dates(terms: list[Term]) -> list[Term]:

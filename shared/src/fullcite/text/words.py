@@ -23,6 +23,7 @@ _WORD = rf"\p{{GCB=Prepend}}?(?:[{UNSPACED}]{_SIGNS}|(?:{LETTERS}|{_NUMBER})++)"
 _LINE_BREAK_HYPHEN = re.compile(r"[-\u00ad\u2010][ \t]*\r?\n[ \t]*(?=[^\W\d])")
 _HIRAGANA = re.compile(r"(?:[\u3041-\u3096][\u3099\u309a]?)+")
 _THOUSANDS = re.compile(r",(?=\d{3}\b)(?<=\d,)")
+_RAISED = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹])")
 _MARKUP = re.compile(
     r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){1,2000}(?: \"[^\"\n]{0,200}\")?\)"
     r"|</?(?:a|b|br|code|em|i|li|mark|p|span|strong|sub|sup|td|th|tr|u)(?: [a-z-]+=[^<>\n]{0,500})? ?/?>"
@@ -109,6 +110,8 @@ def spaced(text: str) -> str:
     if "\n" in text:
         text = _LINE_BREAK_HYPHEN.sub("", text)
     text = _THOUSANDS.sub("", blank_markup(text))
+    if not text.isascii():
+        text = _RAISED.sub(" ", text)  # Folded, "480²" would be 4802.
     return text.encode().translate(_ASCII_SPACED).decode() if text.isascii() else text.translate(_SPACED)
 
 

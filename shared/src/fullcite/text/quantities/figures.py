@@ -1,4 +1,4 @@
-"""Whether evidence accounts for the numbers of a claim."""
+"""What each number of a sentence counts, and whether the numbers of another account for it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,7 @@ from itertools import combinations
 from math import isclose
 from typing import NamedTuple
 
-import regex
-
-from fullcite.text.lexicon import UNITS
 from fullcite.text.terms import read_terms
-from fullcite.text.words import compiled
 
 # Not a figure to be matched: "about 2 million", "over 100", "the first", "one of".
 _HEDGES = frozenset(
@@ -19,13 +15,6 @@ _HEDGES = frozenset(
     exceeding exceeds""".split()  # noqa: SIM905
 )
 _NOT_FIGURES = frozenset(("one", "first", "second", "third", "一"))
-_CURRENCY = r"[€$£]|\b(?:eur|euros?|usd|dollars?|gbp)\b"
-_AMOUNT = r"\d(?:[\d,.]*\d)?(?![\d,.]*(?:\d| ?(?:[mb]illion|thousand|[kmb]n?)\b))"
-_TIME_OR_PRICE = (
-    r"(?i)(?<![\d:.,])(?:(?P<hour>\d\d?)"
-    r"(?:(?::(?P<minute>\d\d))? ?(?P<half>[ap])(?:m\b|\.m\.)|:(?P<minute>\d\d)\b)"
-    rf"|(?P<unit>{_CURRENCY}) ?(?P<amount>{_AMOUNT})|(?P<amount>{_AMOUNT}) ?(?P<unit>{_CURRENCY}))"
-)
 _SHORT_YEAR = re.compile(r"\b(([12]\d)\d\d)[–/-](\d\d)\b(?![/.-]\d)")
 # The size of each unit in the smallest of its kind. A week has seven days, or five working days.
 _SIZES: list[dict[str, tuple[float, ...]]] = [
@@ -44,27 +33,6 @@ class Figure(NamedTuple):
     """The unit or noun after it; or which part of a date it is."""
     hedged: bool
     written: str
-
-
-def respell(claim: str, evidence: str) -> str:
-    """Write times and prices as the evidence does. "3 pm" is no other figure than "15:00"."""
-    if all(found[0] in evidence for found in compiled(_TIME_OR_PRICE).finditer(claim)):
-        return claim
-    spellings = {_meaning(found): found[0] for found in compiled(_TIME_OR_PRICE).finditer(evidence)}
-    has_24_hours = compiled(r"\b(?:1[3-9]|2[0-3]):\d\d\b").search(evidence)
-
-    def spelled(found: regex.Match[str]) -> str:
-        own = "{}:{}".format(*_meaning(found)) if found["half"] and has_24_hours else found[0]
-        return spellings.get(_meaning(found), own)
-
-    return compiled(_TIME_OR_PRICE).sub(spelled, claim)
-
-
-def _meaning(found: regex.Match[str]) -> tuple[object, ...]:
-    if found["unit"]:
-        return UNITS[found["unit"].lower()], found["amount"].replace(",", "")
-    hour = int(found["hour"])
-    return hour % 12 + 12 * (found["half"] in "pP") if found["half"] else hour, found["minute"] or "00"
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,1 @@
+"""The one reading of numbers, which the aligner and the guards share."""
