@@ -57,6 +57,10 @@ def test_rules_around_prose_are_not_front_matter():
             "| City | Hotel | Meals |\n| --- | --- | --- |\n| Rome | 150 | 40 |\n| Oslo | 150 | a\\|b |",
         ),
         ("<table><tr><th>Leave<td>25<tr><th>Hours<td>38</table>", "| Leave | 25 |\n| Hours | 38 |"),
+        (
+            "<table><tr><td>Grade<td>Leave<tr><td>Junior<td>25 days</table>",
+            "| Grade | Leave |\n| --- | --- |\n| Junior | 25 days |",
+        ),
         ("<pre>if x:\n    days = <del>30</del>25</pre>", "if x:\n    days = 25"),
         (
             "<table><thead><tr><th rowspan=9>Zone<th>City<th>Cap<tfoot><tr><td>All<td><td>340"

@@ -11,6 +11,7 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from fullcite import InputError
 from fullcite.cli.files import read_document
@@ -51,6 +52,7 @@ def csv(text):
         (0.125, "0.0%", "12.5%"),
         (2.675, "0.00", "2.68"),
         (-350, ACCOUNTING, "$(350)"),
+        (-1350, BUILTIN_FORMATS[44], "$(1,350.00)"),
         (-350, "0;[Red]0", "-350"),
         (1234567, '#,##0.0,,"M"', "1.2M"),
         (1250.5, "#,##0.00\\ [$€-407]", "1,250.50 €"),
@@ -174,8 +176,20 @@ TABLE = ["| City | Cap |", "| --- | --- |", "| Rome | 150 |", "| Oslo | 190 |"]
                 *("| Rome | 150 |  |", "| Oslo | n/a | closed |", "| Bern | 99 |  |"),
             ],
         ),
+        (
+            "City,Cap,Meals\n,EUR,-\nRome,150,40",
+            ["| City | Cap EUR | Meals |", "|" + " --- |" * 3, "| Rome | 150 | 40 |"],
+        ),
+        (
+            "Year,2024,,2023,\nCity,H1,H2,H1,H2\nRome,1,2,3,4",
+            [
+                "| Year City | 2024 H1 | 2024 H2 | 2023 H1 | 2023 H2 |",
+                "|" + " --- |" * 5,
+                "| Rome | 1 | 2 | 3 | 4 |",
+            ],
+        ),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_csv_as_people_save_it(text, expected):
     assert csv(text) == expected

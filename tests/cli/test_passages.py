@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fullcite import Source
+from fullcite.cli.formats.document import Part
 from fullcite.cli.formats.records import json_passages, read_json
-from fullcite.cli.library import read_library
+from fullcite.cli.library import File, read_library
 from fullcite.cli.passages import as_source, passages_of
 from fullcite.cli.search import retrieve
 from fullcite.selection.selector import Selector
@@ -49,6 +51,19 @@ def test_a_short_table_is_never_parted_from_its_scale(filler):
     text = "Trade was good. " * filler + "\n\n" + "\n".join([TOP, *ROWS[:20]])
     [source] = [source for source in sources("a.md", text) if "Shop" in source.text]
     assert TOP in source.text
+
+
+@pytest.mark.parametrize("count", [40, 300])
+def test_the_lines_of_a_table_in_a_pdf_keep_what_stands_above_them(count):
+    top, rows = (
+        "Sales by shop\n(in millions)\n2024 2023\n",
+        [f"Shop {at} 1,{at:03} ({at})" for at in range(count)],
+    )
+    text = "Trade was good. " * 45 + "\n" + top + "\n".join(rows)
+    found = [
+        p.text for p in passages_of(File(Source(text="x"), [Part(text, page=1)]), 800) if "Shop" in p.text
+    ]
+    assert [row for text in found for row in text.partition(top)[2].split("\n")] == rows
 
 
 def test_a_row_of_a_long_csv_is_found_with_its_header_and_line():

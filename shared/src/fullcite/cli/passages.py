@@ -17,6 +17,9 @@ from fullcite.types.source import Source
 Span = tuple[int, int]
 
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
+# A PDF's table is only lines that end in figures other than years, with a label among them at times.
+_PRINTED_ROW = r".{0,150}[ (](?!(?:19|20)\d\d$)[-−$€£]{0,2}\d[\d.,]*+(?<![.,])[%)]{0,2}(?:\^\d+)?$"
+_PRINTED_ROWS = re.compile(rf"^{_PRINTED_ROW}(?:(?:\n[^\d\n.]{{1,60}})?\n{_PRINTED_ROW}){{2,}}+", re.M)
 _LONGER_IF_JOINED = 4
 """A table or list stays in one passage up to this many lengths: its rows are often compared."""
 _LONGEST_CAPTION = 300
@@ -37,7 +40,7 @@ def passages_of(file: File, length: int) -> Iterator[Part]:
             continue
         breaks = [found.start() for found in re.finditer("\n", part.text)] if part.line else []
         numbers = part.lines or range(part.line or 0, (part.line or 0) + len(breaks) + 1)
-        for start, end, repeated in _packed(part.text, length):
+        for start, end, repeated in _packed(part.text, length, part.page is not None):
             spans = [*repeated, (start, end)]
             passage = part._replace(text="\n".join(part.text[left:right] for left, right in spans))
             if part.line:
@@ -64,10 +67,10 @@ def as_source(file: File, passage: Part) -> Source:
     )
 
 
-def _packed(text: str, length: int) -> Iterator[_Piece]:
+def _packed(text: str, length: int, is_printed: bool) -> Iterator[_Piece]:
     """Join neighbouring pieces for as long as they fit in one passage."""
     passage = None
-    for piece in _pieces(text, length):
+    for piece in _pieces(text, length, is_printed):
         if passage:
             longest = length * (_LONGER_IF_JOINED if text[passage.end - 1] == ":" else 1)
             if piece.repeated or piece.end - passage.start > longest:
@@ -78,15 +81,23 @@ def _packed(text: str, length: int) -> Iterator[_Piece]:
         yield passage
 
 
-def _pieces(text: str, length: int) -> Iterator[_Piece]:
+def _pieces(text: str, length: int, is_printed: bool) -> Iterator[_Piece]:
     at = 0
-    for table in find_tables(text) if len(text) > length else ():
-        if len(table.rows) > 1:
-            top = _caption_start(text, at, table.rows[0][0])
+    for rows, headed in _tables(text, is_printed) if len(text) > length else ():
+        if len(rows) > 1 and rows[0][0] >= at:
+            top = _caption_start(text, at, rows[0][0])
             yield from _prose(text, at, top, length)
-            yield from _rows(text, top, table.rows, table.headed, length)
-            at = table.rows[-1][1]
+            yield from _rows(text, top, rows, headed, length)
+            at = rows[-1][1]
     yield from _prose(text, at, len(text), length)
+
+
+def _tables(text: str, is_printed: bool) -> list[tuple[Sequence[Span], bool]]:
+    """Each one's rows, and whether the first is its header. In a PDF the header counts as a caption."""
+    tables: list[tuple[Sequence[Span], bool]] = [(table.rows, table.headed) for table in find_tables(text)]
+    for run in _PRINTED_ROWS.finditer(text) if is_printed else ():
+        tables.append(([row.span() for row in re.compile(".+").finditer(text, *run.span())], False))
+    return sorted(tables, key=lambda table: table[0][0])
 
 
 def _prose(text: str, start: int, end: int, length: int) -> Iterator[_Piece]:
@@ -124,7 +135,7 @@ def _rows(text: str, top: int, rows: Sequence[Span], headed: bool, length: int) 
         return [line[start:end].strip() for start, end in cell_spans(line, first)]
 
     def is_label(row: Span) -> bool:
-        return not any(cells(row)[1:])
+        return not any(cells(row)[1:]) and not re.fullmatch(_PRINTED_ROW, text[slice(*row)])
 
     # More header rows may come before the first figures: years, or units.
     count = next((at for at in range(1, min(6, len(rows))) if has_amount(cells(rows[at])[1:])), 1) * headed

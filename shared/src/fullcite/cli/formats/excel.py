@@ -18,6 +18,8 @@ _MOST_MERGED = 1_000_000
 _LOCAL_FORMATS = {
     **dict.fromkeys([14, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd"),
     22: "yyyy-mm-dd hh:mm",
+    # Accounting. openpyxl's copy of it has lost its semicolons.
+    44: '$#,##0.00;$(#,##0.00);$"-"',
 }
 
 

@@ -127,15 +127,18 @@ def _header_rows(table: Sequence[Row], left: int, headed: bool) -> int:
     if not body or (top.amounts and left in top.cells and (not top.strong or body[0].strong)):
         return 0
     is_pairs = all(len(row.cells) < 3 for row in table)
-    if is_pairs and not (headed or top.strong or left not in top.cells or all(r.amounts for r in body)):
-        return 0
+    if is_pairs and not (headed or top.strong or left not in top.cells):
+        # "Leave | 25 days" is a name and its value, but "Grade | Leave" over such rows is a header.
+        has_digit = [bool(re.search(r"\d", row.own[-1].text)) for row in table]
+        return int(all(has_digit[1:]) and (not has_digit[0] or all(row.amounts for row in body)))
 
     def goes_on(at: int) -> bool:
         above, row = table[at - 1], table[at]
         if row.amounts or (left in row.cells and len(row.own) == 1):
             return False
         has_groups = len(above.own) < len(row.cells.keys() - {left}) + (left in above.cells)
-        is_merged = len(above.own) < len(above.cells)
+        # An empty cell above figures stands for a merged one, where a file cannot merge.
+        is_merged = len(above.own) < len(above.cells) or bool(table[at + 1].amounts - above.cells.keys())
         return (has_groups and (is_merged or row.strong or left not in above.cells)) or (
             left not in row.cells and bool(table[at + 1].amounts or has_groups)
         )
@@ -154,7 +157,7 @@ def _names(header: Sequence[Row], columns: Sequence[int]) -> list[str]:
             text = row.cells[at].text if at in row.cells else text * spreads
             name[text] = None
             text *= at != columns[0]
-    return [" ".join(filter(None, name)) for name in names]
+    return [" ".join(text for text in name if text.strip("-–")) for name in names]
 
 
 def _line(cells: Sequence[str]) -> str:

@@ -18,11 +18,12 @@ _INLINE = (
 )
 _ATTRIBUTES = r"""(?:\s++[\w:-]++(?:\s*=\s*(?:"[^"]{0,5000}+"|'[^']{0,5000}+'|[^\s"'<>]++))?)*+\s*+/?"""
 _MARKUP = re.compile(
+    r"(?=[\\`\]<&]|^ )(?:"
     r"(?P<kept>\\.|(?<!`)(?P<ticks>`++)(?:[^`\n]|\n(?!\n)){1,2000}+(?P=ticks)|\]\([^\s()]*+)"
     r"|(?P<comment>^ {0,3}<!--.*?(?:-->|\Z)|<!--(?:(?!<!--|\n\n).)*?-->)"
     r"|(?P<table>^ {0,3}<table\b(?:(?!<table\b).)*?</table>)"
     rf"|<(?P<closes>/)?(?P<name>(?P<block>{_BLOCK})|{_INLINE}){_ATTRIBUTES}>"
-    r"|(?P<entity>&#?\w{2,8};)",
+    r"|(?P<entity>&#?\w{2,8};))",
     re.M | re.S,
 )
 _is_unseen = lru_cache(maxsize=1024)(is_unseen)
