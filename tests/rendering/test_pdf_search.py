@@ -97,6 +97,12 @@ def test_a_quote_two_pages_from_most_of_its_chunk():
     ]
 
 
+def test_a_running_header_in_the_quote_is_the_next_page_s():
+    header = "The handbook of the office"
+    file = pdf(f"{header}\nThe office refunds a", f"{header}\ntaxi.")
+    assert cells(locate(file, f"The office {{refunds a\n{header}}}")) == [(1, 1, 11, 20), (2, 0, 0, 26)]
+
+
 def test_a_table_that_the_loader_read_by_columns():
     file = pdf("Northern region      1,250\nSouthern region      3,400\nWestern region       2,075")
     chunk = "Northern region\nSouthern region\n{Western region\n1,250}\n3,400\n2,075"

@@ -73,9 +73,10 @@ def find(
             return []
         for run in _runs(text, start, end, pages):
             piece = run._replace(start=max(run.start, start), end=min(run.end, end))
-            if place := _place(text, piece, run, (source.parent_start or 0) + left):
+            last = places[-1] if places else None
+            if place := _place(text, piece, run, (source.parent_start or 0) + left, last):
                 skipped += text[start : piece.start]
-                if places and _follows(places[-1], place, len(squeeze(skipped)), read):
+                if last and _follows(last, place, len(squeeze(skipped)), read):
                     place = place._replace(start=places.pop().start)
                 places.append(place)
                 missing, skipped, start = f"{missing} {skipped}", "", piece.end
@@ -169,26 +170,27 @@ def _marks(text: str) -> int:
     return len(re.split(r"[^\W_]|\n", text, maxsplit=1)[0])
 
 
-def _place(text: str, piece: _Run, run: _Run, expected: int) -> Place | None:
+def _place(text: str, piece: _Run, run: _Run, expected: int, last: Place | None) -> Place | None:
     """Of the places that have a piece's words, the one whose surroundings are most like the chunk's."""
     words = text[piece.start : piece.end].strip()
     before, after = squeeze(text[: piece.start][-_CONTEXT:])[::-1], squeeze(text[piece.end :][:_CONTEXT])
     # Where the readings part, "5 days" may be the end of "25 days".
-    cuts = [1] * (piece.start == run.start and bool(before)) + [-1] * (piece.end == run.end and bool(after))
+    beyond = {1: (before, text[run.start : piece.start]), -1: (after, text[piece.end : run.end])}
+    cuts = [way for way, (in_chunk, in_run) in beyond.items() if in_chunk and not squeeze(in_run)]
     options = []
     for rank, page in enumerate(piece.pages):
         for match in {*page.document.find_exact(words), *page.document.find_loose(words)}:
             if any(_figure(words, way) != _figure(page.text[match.start : match.end], way) for way in cuts):
                 continue
-            sides = (
-                _agreement(
-                    before, squeeze(page.text[max(match.start - 2 * _CONTEXT, 0) : match.start])[::-1]
-                ),
-                _agreement(after, squeeze(page.text[match.end : match.end + 2 * _CONTEXT])),
-            )
+            leading = squeeze(page.text[max(match.start - 2 * _CONTEXT, 0) : match.start])[::-1]
+            trailing = squeeze(page.text[match.end : match.end + 2 * _CONTEXT])
+            sides = _agreement(before, leading), _agreement(after, trailing)
+            place = Place(page.index, match.start, match.end)
+            # A running header is on every page, and a formula's symbols on many.
+            in_order = place > last if last else not rank
             distance = abs(match.start - expected - piece.start)
-            order = sum(sides) + match.score, -rank, -distance, match.end - match.start
-            options.append((order, max(sides), Place(page.index, match.start, match.end)))
+            order = sum(sides) + match.score + 0.1 * in_order, -rank, -distance, match.end - match.start
+            options.append((order, max(sides), place))
     if not options:
         return None
     _, agreement, place = max(options)
