@@ -15,7 +15,10 @@ from fullcite.text.speech import speech_of
 Kind = Literal["statement", "aside", "decline", "heading", "lead_in", "code", "reasoning"]
 
 REASONING_TAG = r"(?:think|thinking|reasoning)"
-REASONING_END = re.compile(rf"</{REASONING_TAG}>")
+FINAL_CHANNEL = r"(?:<\|start\|>assistant)?<\|channel\|>final(?: ?<\|constrain\|>\w{1,9})?<\|message\|>"
+REASONING_END = re.compile(rf"</{REASONING_TAG}>|\[/THINK\]|{FINAL_CHANNEL}|assistantfinal")
+LONGEST_END = 80
+"""No match of `REASONING_END` is longer."""
 
 _MAYBE_MARKUP = re.compile(r"\s*[ \t\r\xa0>#*+\-•▪◦\d.)|:=_~`$]*(?:\[[ xX]?\]?[ \t]*`*|<[a-z]*)?")
 _LONGEST_MARKUP = 2000
@@ -78,7 +81,9 @@ def _says_more_than_a_label(lead_in: str) -> bool:
 class Scanner:
     """Feed it text without markers, and it returns each segment once that is complete."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, reasoning: bool = True) -> None:
+        """`reasoning`: the text may still hold reasoning blocks."""
+        self._may_reason = reasoning
         self._text = ""
         self._base = 0  # Offset of `_text`, which drops what is finished.
         self._at = 0
@@ -176,7 +181,7 @@ class Scanner:
         )
         if line["fence"]:
             self._mode, self._ticks = "fence", line["fence"]
-        elif line["reasoning"]:
+        elif line["reasoning"] and self._may_reason:
             self._mode = "reasoning"
         elif line["item"]:
             self._line, self._indent = "item", indent
@@ -307,7 +312,7 @@ class Scanner:
     def _scan_reasoning(self, final: bool) -> bool:
         tag = REASONING_END.search(self._text, self._at)
         if not tag:
-            self._at = max(self._at, len(self._text) - len("</reasoning>"))
+            self._at = max(self._at, len(self._text) - LONGEST_END)
             return False
         self._finish(tag.end())
         self._at, self._mode = tag.end(), "line_start"
