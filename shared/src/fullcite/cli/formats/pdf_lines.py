@@ -42,9 +42,14 @@ class _Page:
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._textpage = page.get_textpage()
         self._raw, self._box = self._textpage.raw, page.get_bbox()
-        codes = (pdfium.raw.FPDFText_GetUnicode(self._raw, at) for at in range(self._textpage.count_chars()))
-        self.text = "".join(chr(code) if 1 < code < 0x110000 else " " for code in codes)
-        """One character for each of PDFium's, which its own functions for text do not promise."""
+        self._letters: dict[int, _Letter] = {}
+        count = self._textpage.count_chars()
+        text = self._textpage.get_text_range().replace("\ufffe", _HYPHEN)
+        # Places in the text must be PDFium's own, and its quick way leaves out control characters.
+        if len(text) != count:
+            codes = (pdfium.raw.FPDFText_GetUnicode(self._raw, at) for at in range(count))
+            text = "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes)
+        self.text: str = text.replace(RAISED, " ")
 
     def origin(self, at: int) -> tuple[float, float]:
         x, y = c_double(), c_double()
@@ -52,6 +57,11 @@ class _Page:
         return x.value, y.value
 
     def letter(self, at: int) -> _Letter:
+        if at not in self._letters:
+            self._letters[at] = self._measure(at)
+        return self._letters[at]
+
+    def _measure(self, at: int) -> _Letter:
         matrix = pdfium.raw.FS_MATRIX()
         pdfium.raw.FPDFText_GetMatrix(self._raw, at, matrix)
         (x, y), (left, foot, right, top) = self.origin(at), self._box
@@ -78,7 +88,7 @@ def lines_of(pdf_page: pdfium.PdfPage) -> list[Line]:
     last = None
     for start, end in _without_line_numbers(page, spans):
         text = _written(page, start, end)
-        inner = (page.letter(at) for at in ((2 * start + end) // 3, (start + end) // 2, start))
+        inner = (page.letter(at) for at in ((start + end) // 2, start, end - 1))
         main = max(inner, key=lambda letter: letter.size)
         first = page.letter(start)
         if last and _is_next(first, last):
@@ -137,6 +147,8 @@ def _written(page: _Page, start: int, end: int) -> str:
 
 def _without_line_numbers(page: _Page, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """They count evenly, in a column of their own, beside sentences that run from line to line."""
+    if sum(1 for span in spans if _EDGE_NUMBER.search(page.text[slice(*span)])) < 3:
+        return spans
     for side in (1, -1):
         numbers = dict(_edge_numbers(page, spans, side))
         steps = Counter(later - number for (number, _), (later, _) in pairwise(numbers.values()))
