@@ -27,6 +27,24 @@ PIECES = [
     *("{doc_id: 1, snippet: ", "{doc_id: 2", '{"doc_id": 1, "snippet": "', '[doc:1 snippet:"', '"]', '"}'),
     *("<think>", "</think>", "Sources:", "References", "a.pdf", "Yes", "Hello!", "Staff get 25 days", "rows"),
     *("<sup>", "</sup>", "¹", "[Source: ", ", p. 3", "5 p.m. ", "EDT", "a b c d e,\n"),
+    *(
+        "According to ",
+        "Press ",
+        " and ",
+        " says ",
+        " to ",
+        "(see ",
+        "(leave",
+        "(fees)",
+        "[leave]",
+        "%",
+        "\\(",
+        "\\)",
+    ),
+    *("[cite: 1]", "[cite_start]", '<cite index="0-1">', "</cite>", "\ue200cite\ue202turn0file0", "\ue201"),
+    *("<answer_part><text>", "</text><sources><source>1</source></sources></answer_part>", "</answer>"),
+    *("[THINK]", "[/THINK]", "<|channel|>analysis<|message|>", "<|channel|>final<|message|>", "<|end|>"),
+    *("analysis", "assistantfinal", "#page=3", "[1]: ", "https://a.b", "(b(c))"),
     *(source.text for source in SOURCES),
 ]
 
@@ -54,7 +72,7 @@ def fault(raw: str, chance: random.Random) -> str | None:
         return f"depends on the chunks {chunks!a}"
     if any(prose[d.segment.start : d.segment.end] != d.segment.text for d in drafts):
         return "a claim's offsets are wrong"
-    if not re.search(r"[\[{(【<¹]|Sources|References", raw) and prose.split() != raw.split():
+    if not re.search(r"[\[{(【<¹\ue200]|Sources|References|analysis", raw) and prose.split() != raw.split():
         return "prose was lost"
     if chance.random() < 0.1:
         answer = cite(raw, SOURCES, verifier=None)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from fullcite import CitedAnswer, Citer, ClaimEvent, ModelInfo, TextEvent, cite
 from fullcite.rendering.marked import MarkedStream, mark
+from tests.core.prose import PROSE
 from tests.fakes import ScriptedModel, WordReader, WordVerifier
 
 FACTS = [
@@ -121,6 +122,47 @@ def test_nothing_lost(documents, output, options):
     assert cite(raw, documents, verifier=None).text == prose
     assert documents == before
     assert CitedAnswer.model_validate_json(answer.model_dump_json()) == answer
+
+
+CODE = [
+    "x = y [1]",
+    "<think>a</think>",
+    '<cite index="0-1">b</cite>',
+    "{doc_id: 1, snippet: c}",
+    "[THINK] (ID: 1)",
+]
+passages = (
+    st.sampled_from(PROSE)
+    | st.builds("Write `{}` there.".format, st.sampled_from(CODE + PROSE[:6]))
+    | st.builds("```python\n{}\n```".format, st.sampled_from(CODE))
+)
+cited_facts = st.tuples(
+    st.sampled_from(
+        [
+            "{} [1]",
+            "{} **[2]**",
+            "{} [[1]](https://example.org/a(2).pdf)",
+            "[cite_start]{} [cite: 1]",
+            '<cite index="0-0">{}</cite>',
+            "{}\ue200cite\ue202turn0file1\ue201",
+            "{} {{doc_id: 1, snippet: 25 days}}",
+        ]
+    ),
+    st.sampled_from(FACTS[:2]),
+).map(lambda pair: (pair[0].format(pair[1]), pair[1]))
+
+
+@given(
+    st.sampled_from(["", "<think>Say [2].</think>", "[THINK]Say [2].[/THINK]\n"]),
+    st.lists(passages.map(lambda text: (text, text)) | cited_facts, min_size=1, max_size=5),
+    st.integers(1, 30),
+)
+def test_nothing_lost_from_prose_maths_and_code(reasoning, parts, chunk_size):
+    raw, prose = ("\n\n".join(texts) for texts in zip(*parts, strict=True))
+    raw, prose = f"{reasoning}{raw}\n\n{FACTS[0]}", f"{prose}\n\n{FACTS[0]}"
+    assert cite(raw, FACTS[:2], verifier=None).text == prose
+    events = citer(raw, chunk_size, verifier=None).stream("What applies?", FACTS[:2])
+    assert "".join(event.text for event in events if isinstance(event, TextEvent)) == prose
 
 
 @given(documents, outputs(), options, st.integers(1, 30))

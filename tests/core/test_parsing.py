@@ -1,6 +1,7 @@
 """What models really write: markers, Markdown, code, reasoning blocks and cut-off output."""
 
 import json
+import time
 from itertools import pairwise
 
 import pytest
@@ -8,11 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fullcite import Source
+from fullcite.grounding.grounder import Grounder
 from fullcite.parsing.names import SourceNames
 from fullcite.parsing.parser import AnswerParser, Draft, Restart, unmark
 from fullcite.parsing.structured import StructuredReader
 from fullcite.text.speech import DECLINE
 from fullcite.types.source import Span
+from tests.core.prose import PROSE
 from tests.fakes import HANDBOOK
 
 FEE = Source(id="fee", text='Fee (C++ team) is $5* {net} "gross".')
@@ -403,6 +406,19 @@ FRAGMENTS = [
         "Rates rose.",
         "[13]",
     ),
+    *(
+        "According to ",
+        "Press ",
+        " and ",
+        " says ",
+        "**",
+        "(see ",
+        "(leave",
+        "[cite: 1]",
+        "[THINK]",
+        "[/THINK]",
+    ),
+    *('<cite index="0-1">', "</cite>", "\ue200cite\ue202turn0file0", "\ue201", "analysis", "assistantfinal"),
 ]
 
 
@@ -440,3 +456,259 @@ def restructure(pieces):
 )
 def test_structured_pointers(raw, prose):
     assert restructure([raw]) == restructure(raw) == prose
+
+
+@pytest.mark.parametrize(
+    ("raw", "prose"),
+    [
+        (
+            json.dumps(
+                {"sentences": json.dumps([{"text": 'A "b"\\ 😀.', "cites": [1]}, {"text": "C."}], indent=1)}
+            ),
+            'A "b"\\ 😀. [s1] C.',
+        ),
+        ('{"sentences": "[{"text": "A.", "cites": [2]}]"}', "A. [s2]"),
+        ('{"sentences": "[]"}', DECLINE),
+        ('{"sentences": "It is so."}', "It is so."),
+        (
+            '{"sentences": [{"text": "A.", "cites": [-1]}, {"text": "B.", "cites": [1.5, 2, 12345678]}]}',
+            "A. B. [s2]",
+        ),
+        (
+            '{"sentences": [{"text": "A.", "cites": "[1, 2]"}, {"text": "B.", "cites": 3}]}',
+            "A. [s1] [s2] B. [s3]",
+        ),
+        ('{"sentences": [{"text": "A.", "cites": ["s1", "2"]}]}', "A. [s1] [s2]"),
+        ('[THINK]Hm.[/THINK]\n{"sentences": [{"text": "A.", "cites": [1]}]}', "[THINK]Hm.[/THINK]A. [s1]"),
+        ('Hm.</think>{"sentences": [{"text": "A.", "cites": [1]}]}', "Hm.</think>A. [s1]"),
+    ],
+)
+def test_pointer_json_as_models_bend_it(raw, prose):
+    assert restructure([raw]) == restructure(raw) == prose
+
+
+@pytest.mark.parametrize("text", PROSE)
+def test_content_is_not_taken_for_a_marker_or_for_reasoning(text):
+    prose, drafts, truncated = parse(text)
+    assert (prose, truncated) == (text, False)
+    assert not any(draft.markers for draft in drafts)
+    assert unmark(text) == text
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "That is what staff are entitled to [1].",
+        "Ask the manager you report to [1], or HR.",
+        "Every day must be accounted for [1].",
+        "Staff must log in [1] before noon.",
+        "Yes, it is [1].",
+        "Keep a copy for reference [1].",
+        "Rules are kept in documents [1].",
+        "It costs $XXX a month [1].",
+        "Auto-renew is on [1].",
+        "It is easy to use [1].",
+        "You need a badge to enter [1].",
+        "Der Urlaub fällt jährlich an [1].",
+        "Taxis are not covered, but hotels are [1].",
+        "It protects the press [1] from suits.",
+        "Leave is a valid option [1] for staff.",
+        "Staff [1] get leave.",
+        "Take vitamin A [1] daily.",
+        "It costs $5 [1] and not $6.",
+        "It costs $5-$9 [1] or US$ 6.",
+        "Set $HOME [1] and $PATH.",
+        "With $x = 2$ [1] and $y$ it holds.",
+        "Keep your tax returns [1].",
+        "According to the handbook [1], staff get leave.",
+        "Staff get leave (25 days [1]).",
+        "Call `f(x)` [1] first.",
+        "Set retries to 3 [1].",
+        "It is written in C++ [1].",
+    ],
+)
+def test_a_marker_may_stand_anywhere_after_a_whole_phrase(raw):
+    assert claims(raw) == [(raw.replace(" [1]", ""), ["leave"])]
+
+
+@pytest.mark.parametrize(
+    ("raw", "prose", "cited"),
+    [
+        ("According to [1], staff get leave.", "According to the source, staff get leave.", "1"),
+        ("According to [1] and [2], it is so.", "According to the sources, it is so.", "12"),
+        ("As stated in **[Source 2]**, it is so.", "As stated in the source, it is so.", "2"),
+        ("Per [1], it is 5, but [2] says 6.", "Per the source, it is 5, but another source says 6.", "12"),
+        ("[1] states that it is so.", "The source states that it is so.", "1"),
+        ("It is so. [2] also says that.", "It is so. The source also says that.", "2"),
+        ("Document [2] says so.", "Document 2 says so.", "2"),
+        ("See [leave] for more.", "See the source for more.", "1"),
+        ("Laut [1] gibt es Urlaub.", "Laut der Quelle gibt es Urlaub.", "1"),
+        ("根据[1]，年假为二十五天。", "根据资料，年假为二十五天。", "1"),
+        ("Both [1] and [2] say so.", "Both sources say so.", "12"),
+        ("It is so [1]–[3].", "It is so.", "123"),
+        ("It is so — [1].", "It is so.", "1"),
+        ("It is so ( [1] ) ~~[2]~~.", "It is so.", "12"),
+        ("It is 25 (ID: 1) and 150 EUR (ID: 2).", "It is 25 and 150 EUR.", "12"),
+        ("It is so **[1]**.", "It is so.", "1"),
+        ("It is so.**[1], [2]** Next.", "It is so. Next.", "12"),
+        ("It is so _[1]_ *(Source: hotels)*.", "It is so.", "12"),
+        ("**It is so.**[1] **Next.**", "**It is so.** **Next.**", "1"),
+        ("**[1] It is so.**", "**It is so.**", "1"),
+        ("It is so (see [1] and [2]).", "It is so.", "12"),
+        ("It is so (Sources: [1], [2]).", "It is so.", "12"),
+        ("It is so [1] and [2].", "It is so.", "12"),
+        ("It is so (25 days, [1]).", "It is so (25 days).", "1"),
+        ("It is so [[1]](https://example.org/a%20(2).pdf).", "It is so.", "1"),
+        ('It is so ([1](https://example.org "A title")).', "It is so.", "1"),
+        ("It is so [[1](https://example.org), [2](b)].", "It is so.", "12"),
+        ("It is so.<sup>[1](https://example.org)</sup>", "It is so.", "1"),
+        ("It is so [leave][hotels].", "It is so.", "12"),
+    ],
+)
+def test_the_sentence_still_reads_well(raw, prose, cited):
+    text, drafts, _ = parse(raw)
+    assert text == prose
+    assert [m.doc_id for d in drafts for m in d.markers] == [SOURCES[int(n) - 1].id for n in cited]
+
+
+FILES = [
+    Source(id="hr-7", title="Policy.pdf", page=1, text="Staff get 25 days of leave."),
+    Source(id="hr-8", title="Policy.pdf", page=3, text="Hotels are capped at 150 EUR."),
+]
+
+
+@pytest.mark.parametrize(
+    ("layout", "cited"),
+    [
+        ('<cite index="1-2">{}.</cite>', ["hr-8"]),
+        ('<cite index="0-1:3,1-0">{}</cite>.', ["hr-7", "hr-8"]),
+        ("{}. \ue200cite\ue202turn0search1\ue201", ["hr-8"]),
+        ("{}\ue200filecite\ue202turn0file0\ue202L8-L13\ue202hr-8\ue201.", ["hr-7", "hr-8"]),
+        ("[cite_start]{} [cite: 1, 2].", ["hr-7", "hr-8"]),
+        ("{}[cite: 431].", [None]),
+        ("{} [citation:2].", ["hr-8"]),
+        ("<answer_part><text>{}.</text><sources><source>2</source></sources></answer_part>", ["hr-8"]),
+        (
+            "<answer>\n<answer_part>\n<text>\n{}.\n</text>\n<sources>\n<source>hr-7</source>\n"
+            "<source>hr-8</source>\n</sources>\n</answer_part>\n</answer>",
+            ["hr-7", "hr-8"],
+        ),
+        ("{} %[2]%.", ["hr-8"]),
+        ("<co: 0,1>{}</co: 0,1>.", ["hr-7", "hr-8"]),
+        ("{} [Policy.pdf#page=3].", ["hr-8"]),
+        ("{} [ghost.pdf#page=3].", [None]),
+        ("{} (hr-8).", ["hr-8"]),
+        ("{}. (hr-7, hr-8)", ["hr-7", "hr-8"]),
+        ("{} [hr-7; hr-8].", ["hr-7", "hr-8"]),
+        ("{} [2, p. 3].", ["hr-8"]),
+        ("{} [1, pp. 3-4; 2, section 1.2].", ["hr-7", "hr-8"]),
+        ("{} [[1], [2]].", ["hr-7", "hr-8"]),
+    ],
+)
+def test_the_markers_of_providers(layout, cited):
+    prose, drafts, _ = parse(f"One is so. {layout.format('Hotels are capped')} Two is so.", sources=FILES)
+    assert prose.split() == "One is so. Hotels are capped. Two is so.".split()  # noqa: SIM905
+    assert [[marker.doc_id for marker in draft.markers] for draft in drafts] == [[], cited, []]
+
+
+def test_tags_cite_every_sentence_between_them():
+    assert claims('A is. <cite index="0-1">**B** is. C is.</cite><cite index="1-1">D is.</cite> E is.') == [
+        ("A is.", []),
+        ("**B** is.", ["leave"]),
+        ("C is.", ["leave"]),
+        ("D is.", ["hotels"]),
+        ("E is.", []),
+    ]
+
+
+@pytest.mark.parametrize("half", ['<cite index="0-', "\ue200cite\ue202turn0", "[cite: 1"])
+def test_half_of_a_providers_marker_is_not_shown(half):
+    assert parse(f"Staff get 25 days. {half}")[::2] == ("Staff get 25 days.", True)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[THINK]{}[/THINK]{}",
+        "{}[/THINK]\n{}",
+        "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>{}<|return|>",
+        "<|start|>assistant<|channel|>analysis<|message|>{}<|end|><|channel|>final<|message|>{}",
+        "{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
+        "<|channel|>final<|message|>{1}",
+        "analysis{}assistantfinal{}",
+    ],
+)
+def test_other_models_reasoning_is_left_out(layout):
+    raw = layout.format("Maybe 40 [2]. Or not.", "Staff get 25 days [1].")
+    assert parse(raw)[0] == "Staff get 25 days."
+    assert claims(raw) == [("Staff get 25 days.", ["leave"])]
+
+
+def test_reasoning_inside_an_answer_must_close():
+    assert parse("One is so.\n<think>Hm.</think>\nTwo is so.")[0] == "One is so.\nTwo is so."
+    unclosed = "One is so.\n<think>\nThe gym is free."
+    assert parse(unclosed)[0] == unclosed
+    assert claims(unclosed)[-1] == ("The gym is free.", [])
+    assert parse(unclosed, cut_off=True)[0] == "One is so."
+
+
+def test_a_last_marker_without_its_closer_swallows_no_prose():
+    raw = "A holds. {doc_id: 1, snippet: Staff get 25 days of leave. B holds."
+    assert claims(raw) == [("A holds.", ["leave"]), ("B holds.", [])]
+
+
+def seconds(work, size):
+    start = time.process_time()
+    work(size)
+    return time.process_time() - start
+
+
+@pytest.mark.parametrize(
+    ("opening", "unit"),
+    [
+        ("It is. {doc_id: 1, snippet: ", "some words "),
+        ("It is. {doc_id: 1, snippet: {", "a {b} c "),
+        ("It is.\nSources: ", "leave, "),
+        ("It is.\n<think>", "some words "),
+        ("<think>", "some words "),
+        ('{"sentences": [{"text": "It is.", "cites": [', "1, "),
+    ],
+)
+def test_what_never_closes_takes_linear_time(opening, unit):
+    def stream(size):
+        structure, parser = StructuredReader(), AnswerParser(SourceNames(SOURCES))
+        for piece in [opening, *[unit] * (size // len(unit))]:
+            parser.feed(structure.feed(piece))
+
+    assert seconds(stream, 160_000) < 24 * max(seconds(stream, 20_000), 0.01)
+
+
+def test_a_long_marker_reads_the_same_in_chunks():
+    raw = f"A holds. {{doc_id: 1, snippet: {'some words ' * 400}}} B holds [2]."
+    assert claims(raw) == [("A holds.", ["leave"]), ("B holds.", ["hotels"])]
+
+
+RULES = [f"The rule number {n} says that staff in the office get {n % 40} days of leave." for n in range(900)]
+
+
+def quoted(sentences, quote):
+    source = " ".join(sentences)
+    alignment = Grounder([Source(id="rules", text=source)]).align(quote, "rules")
+    return [(citation.snippet, citation.altered) for citation in alignment.citations]
+
+
+def test_a_long_drifted_quote_takes_linear_time():
+    def align(count):
+        source = " ".join(RULES[:count])
+        assert quoted(RULES[:count], source.replace("in the office", "in office")) == [(source, False)]
+
+    assert seconds(align, 900) < 18 * max(seconds(align, 100), 0.05)
+
+
+def test_a_long_quote_shows_what_it_skips_and_changes():
+    first, second = " ".join(RULES[10:40]), " ".join(RULES[70:100])
+    assert quoted(RULES[:200], f"{first} … {second}") == [(first, False), (second, False)]
+    changed = second.replace("get 35 days", "get 53 days")
+    assert quoted(RULES[:200], f"{first} {changed}") == [(first, False), (second, True)]
+    invented = first.replace(RULES[20], f"{RULES[20]} Everyone has a company car.")
+    assert quoted(RULES[:200], invented) == [(first, True)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from fullcite.grounding.document import Document, Match
+from fullcite.grounding.document import SIMILAR, Document, Match
 from fullcite.grounding.jaccard import best_windows
 from fullcite.text.meaning import alters, negates
 from fullcite.text.sentences import LONGEST, split_sentences
@@ -21,6 +21,10 @@ _CONVINCING = 0.85
 """A match this good in the cited source ends the search."""
 _ALTERED_PENALTY = 0.15
 _CONTEXT = 200
+_LONG = 2000
+"""Comparing a quote whole takes time with the square of its length, so a longer one goes by sentences."""
+_MOST_SEARCHES = 20
+"""Of a whole source, in vain, for the sentences of one long quote."""
 
 
 class _Found(NamedTuple):
@@ -92,6 +96,8 @@ def _by_jaccard(document: Document, quote: str) -> list[_Found]:
 
 
 def _by_edits(document: Document, quote: str) -> list[_Found]:
+    if len(quote) > _LONG:
+        return _in_stride(document, quote)
     if any(dots in quote for dots in ("…", "..", ". .")) and _ELLIPSIS.search(quote):
         return _in_parts(document, _ELLIPSIS.split(quote))
     matches = document.find_loose(quote)
@@ -112,13 +118,87 @@ def _in_parts(document: Document, pieces: list[str]) -> list[_Found]:
         options.append(document.find_exact(part) or sorted(document.find_loose(part)))
         if not options[-1]:
             return []
-    found = []
-    for chain in _tightest_chains(options):
-        place = _compared(document.source, list(zip(parts, chain, strict=True)))
-        hidden = _hidden_text(document.source.text, chain, not squeeze(pieces[0]), not squeeze(pieces[-1]))
-        altered = [was or negates(text) for was, text in zip(place.altered, hidden, strict=True)]
-        found.append(place._replace(altered=altered))
-    return found
+    return [
+        _with_gaps(document.source, list(zip(parts, chain, strict=True)), pieces)
+        for chain in _tightest_chains(options)
+    ]
+
+
+def _with_gaps(source: Source, parts: list[tuple[str, Match]], pieces: list[str]) -> _Found:
+    """A part is altered, too, if the quote skips a negation next to it."""
+    place, chain = _compared(source, parts), [match for _, match in parts]
+    hidden = _hidden_text(source.text, chain, not squeeze(pieces[0]), not squeeze(pieces[-1]))
+    return place._replace(
+        altered=[was or negates(text) for was, text in zip(place.altered, hidden, strict=True)]
+    )
+
+
+def _in_stride(document: Document, quote: str) -> list[_Found]:
+    """Follow a long quote through the source, looking for each sentence just after the last."""
+    source, pieces = document.source, _ELLIPSIS.split(quote)
+    sentences = [piece[a:b] for piece in pieces for a, b in split_sentences(piece) if squeeze(piece[a:b])]
+    parts: list[tuple[str, Match]] = []
+    invented: dict[int, str] = {}  # By the part that they follow.
+    searches, misses = _MOST_SEARCHES, 0
+    for sentence in sentences:
+        at, reach = parts[-1][1].end if parts else 0, 2 * len(sentence) + _CONTEXT
+        match = _nearest(source, sentence, at, reach)
+        while searches and at + reach < len(source.text) and not _says(source, sentence, match):
+            reach *= 8
+            further = _nearest(source, sentence, at, reach)
+            if not match or _says(source, sentence, further):
+                match = further
+            elif at + reach >= len(source.text):
+                searches -= 1
+        searches -= bool(searches) and not match
+        misses = 0 if match else misses + 1
+        if match:
+            parts.append((sentence, match))
+        elif misses > _MOST_SEARCHES:
+            return []
+        else:
+            last = max(len(parts) - 1, 0)
+            invented[last] = f"{invented.get(last, '')} {sentence}"
+    if not parts or sum(map(len, invented.values())) > (1 - SIMILAR) * len(quote):
+        return []
+    place = _with_gaps(source, parts, pieces)
+    for number, words in invented.items():
+        part, match = parts[number]
+        parts[number] = part + words, match._replace(score=match.score * len(part) / len(part + words))
+        place.altered[number] = True
+    return [_joined(place)]
+
+
+def _says(source: Source, sentence: str, match: Match | None) -> bool:
+    return match is not None and not _compared(source, [(sentence, match)]).altered[0]
+
+
+def _nearest(source: Source, sentence: str, start: int, reach: int) -> Match | None:
+    """The first of the best matches within `reach` characters of `start`."""
+    text = source.text[start : start + reach]
+    window = Document(source.model_copy(update={"text": text}))
+    matches = window.find_exact(sentence) or window.find_loose(sentence)
+    # The window's end may have cut a word in two.
+    whole = [match for match in matches if match.end < reach or start + reach == len(source.text)]
+    best = max(whole, key=lambda match: (match.score, -match.start), default=None)
+    return best and Match(start + best.start, start + best.end, best.score)
+
+
+def _joined(place: _Found) -> _Found:
+    """Make one part of those that have no more than a word or two between them."""
+    text, runs = place.source.text, [[0]]
+    for number, ((_, before), (_, match)) in enumerate(pairwise(place.parts), 1):
+        if len(text[before.end : match.start].split()) > 3:
+            runs.append([])
+        runs[-1].append(number)
+    parts = []
+    for run in runs:
+        quotes, matches = zip(*(place.parts[number] for number in run), strict=True)
+        letters = sum(len(quote) * match.score for quote, match in zip(quotes, matches, strict=True))
+        parts.append(
+            (" ".join(quotes), Match(matches[0].start, matches[-1].end, letters / sum(map(len, quotes))))
+        )
+    return _Found(place.source, parts, [any(place.altered[number] for number in run) for run in runs])
 
 
 def _tightest_chains(options: list[list[Match]]) -> list[list[Match]]:

@@ -1,91 +1,80 @@
-"""Reads markers that only name a source or a sentence, and leaves other brackets alone."""
+"""Reads one marker of `DIALECTS`, and leaves alone the prose that looks like one."""
 
-from functools import cache
-from types import SimpleNamespace
 from unicodedata import normalize
 
 import regex
 
-from fullcite.parsing.markers import CONFLICT_FLAG, FLAGS, MORE, UNVERIFIED_FLAG, Marker, Outcome, Reading
+from fullcite.parsing import roles
+from fullcite.parsing.dialects import DIALECTS, LOCATOR, Dialect
+from fullcite.parsing.markers import Marker, Reading, UndecidedError, ahead, behind
 from fullcite.parsing.names import SourceNames
+from fullcite.text.words import compiled
+from fullcite.types.source import Source
 
-RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_PAGE = r"(?i),? (?:pp?\.|pages?) ?\d+(?:[–-]\d+)?\Z"
-_LABEL = r"(?:source|doc(?:ument)?(?:_id)?|ref|id|passage)s? ?[:#]? ?"
-_NUMBER = rf"(?:{_LABEL}|\^|s)?\d{{1,6}}"
-_MORE_NUMBERS = rf"(?: ?(?:[,，;–-]|and) ?{_NUMBER}){{0,30}}"
-# A link's target goes with the marker. Every branch ends on a character, so none is taken too early.
-_TARGET = r"(?:\([^)\s\0]{0,300}\)(?=[\s\S])|(?=[^(]|\([^)\s\0]{0,300}+[^)]))"
-_CODE_NAMES = "arr|args|argv|array|cols|columns|data|items|list|lst|parts|results?|rows?|values|xs"
-_BEFORE_DATA = "interval|range|array|list|vector|shape|tuple|set|is|are|equals|returns|gives|values"
+_TARGET = r"""\((?:[^()\s\0]|\([^()\s\0]{0,200}\)){0,2000}(?: "[^"\n\0]{0,200}")?\)"""
 
 
-@cache
-def _patterns() -> SimpleNamespace:
-    numbers = f"(?P<numbers>{_NUMBER}{_MORE_NUMBERS})"
-    flags = "|".join(map(regex.escape, (*FLAGS.values(), CONFLICT_FLAG, UNVERIFIED_FLAG)))
-    forms = (
-        rf"\[\[{numbers}\]\]{_TARGET}",
-        rf"\[ ?{numbers} ?\](?=[^\]]){_TARGET}",
-        r"\[(?P<numbers>\d{1,6})?\?\](?=(?P<after_doubt> ?[^ ]|  ))",
-        rf"[【［]{numbers}(?:(?::\d+)?†[^】\n]{{0,60}})?[】］]",
-        rf"\((?P<numbers>(?:{_LABEL}|s)\d{{1,6}}{_MORE_NUMBERS})\)",
-        rf"\((?:\[(?P<numbers>{_NUMBER}{_MORE_NUMBERS})\],? ?)+\)",
-        rf"<sup>(?:\[{numbers}\],? ?)+</sup>",
-        rf"(?P<numbers>[{RAISED}]{{1,3}})(?=[^{RAISED}])",
-        rf"(?P<flag>{flags}|\[effective \d{{4}}-\d\d-\d\d\])(?=[^(])",
-    )
-    return SimpleNamespace(
-        numbered=regex.compile("(?i)" + "|".join(forms)),
-        named=regex.compile(
-            r"(?i)\[(?:(?P<label>source|doc|doc_id): ?)?(?P<name>[^\[\]\n\0]{2,100})\](?=[^(\[]|\[\d)"
-            r"|\((?P<label>source|doc|doc_id): ?(?P<name>[^()\n\0]{1,100})\)"
-        ),
-        glued=regex.compile(r"([A-Za-z0-9_.]*[A-Za-z0-9_])(\[[^\]]*\])*\Z"),
-        code_name=regex.compile(rf"{_CODE_NAMES}|[A-Za-z]|.*(?:_|[a-z][A-Z\d]|[a-z]\.[a-z]).*"),
-        # The number of a list item is no sentence.
-        sentence_end=regex.compile(r"""(?<!(?:\A|\n)[ \t>]*\d+)\p{STerm}[\p{Pe}\p{Pf}"'*_`]* \Z"""),
-        before_data=regex.compile(rf"(?i)(?:\b(?:{_BEFORE_DATA})|[=∈$\]],?) ?\Z"),
-    )
+def read_bracket(
+    raw: str, at: int, before: str, names: SourceNames, *, is_noun: bool = False
+) -> Reading | None:
+    """`before` is the end of the prose so far, or empty if a marker came last.
+    `is_noun`: the sentence may use a source's marker as a word, and the caller sees to that.
+    """
+    if before.endswith(("\\", "[")) or (raw[at] == "[" and behind(r"(?<!\S)!", before)):
+        return None
+    for dialect in DIALECTS:
+        if raw[at] in dialect.openers and (match := ahead(f"(?i){dialect.pattern}", raw, at)):
+            if dialect.doubt == "name":
+                return _read_name(match, before, names, is_noun)
+            return _read(dialect, match, before, names, is_noun)
+    return _read_id(raw, at, before, names) if raw[at] == "(" else None
 
 
-def read_bracket(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
-    """`before` is the end of the prose so far; it ends in a space if a marker came last."""
-    if before.endswith(("\\", "[")) or (
-        raw[at] == "[" and before.endswith("!") and not before[-2:-1].strip()
+def _read(
+    dialect: Dialect, match: regex.Match[str], before: str, names: SourceNames, is_noun: bool
+) -> Reading | None:
+    groups = match.capturesdict()
+    written = normalize("NFKC", ",".join(groups.get("numbers", ())))
+    numbers = _expand(written)
+    target = ahead(_TARGET, match.string, match.end()) if dialect.links else None
+    end = (target or match).end()
+    if dialect.doubt == "question" and not _is_our_doubt(match, before):
+        return None
+    if regex.match(r"(?i)s\d", written):
+        return None if names.sentences is None else Reading(end, [_pointer(n, names) for n in numbers])
+    if (
+        dialect.doubt
+        and numbers
+        and _is_prose(match, written, numbers, before, names, is_noun or bool(target))
     ):
         return None
-    match = _patterns().numbered.match(raw, at, partial=True)
-    if not match:
-        return _read_name(raw, at, before, names)
-    if match.partial:
-        return MORE
-    if match["after_doubt"] and not _is_our_doubt(match, before):
-        return None
-    if not match["numbers"]:
-        return Reading(match.end(), [])
-    written = normalize("NFKC", ",".join(match.captures("numbers")))
-    numbers = _expand(written)
-    if regex.match(r"(?i)s\d", written):
-        if names.sentences is None:
-            return None
-        return Reading(match.end(), [_pointer(number, names) for number in numbers])
-    if _is_prose(match, written, numbers, before, names):
-        return None
-    sources = [(number, names.at(number)) for number in numbers]
-    return Reading(
-        match.end(), [Marker(str(number), source.id if source else None) for number, source in sources]
-    )
+    markers = [_marker(str(number), names.at(number)) for number in numbers]
+    markers += [
+        _marker(ref.strip(), _referred(ref, groups.get("index", []), names)) for ref in groups.get("ref", ())
+    ]
+    return Reading(end, markers, edge=dialect.edge)
+
+
+def _marker(label: str, source: Source | None) -> Marker:
+    return Marker(label, source.id if source else None)
+
+
+def _referred(ref: str, indices: list[str], names: SourceNames) -> Source | None:
+    """Providers count from 0, but a model that saw our prompt repeats its numbers."""
+    index = max((index for index in indices if ref.endswith(index)), key=len, default=None)
+    if index is None:
+        return names.named(ref)
+    return (ref != index and names.named(ref)) or names.at(max(int(index) + (not names.prompted), 1))
 
 
 def _is_our_doubt(match: regex.Match[str], before: str) -> bool:
     """`[1?]` and `[?]` follow a claim. In mid-sentence they are a help icon, or an editor's guess."""
-    following = match["after_doubt"]
-    ends_sentence = _patterns().sentence_end.search(before) is not None
+    following = match["following"].lstrip() or " "
+    ends_sentence = behind(roles.SENTENCE_END, before) is not None
     goes_on = following.islower()
     if match["numbers"]:
-        return following != "(" and (ends_sentence or not goes_on)
-    return ends_sentence and not goes_on and following not in "([.,;:!?"
+        return match["following"] != "(" and (ends_sentence or not goes_on)
+    return ends_sentence and not goes_on and match["following"] not in "([.,;:!?"
 
 
 def _expand(written: str) -> list[int]:
@@ -107,37 +96,76 @@ def _pointer(number: int, names: SourceNames) -> Marker:
 
 
 def _is_prose(
-    match: regex.Match[str], written: str, numbers: list[int], before: str, names: SourceNames
+    match: regex.Match[str], written: str, numbers: list[int], before: str, names: SourceNames, is_noun: bool
 ) -> bool:
-    """Whether numbers in brackets are a year, an interval, an index or a link rather than a citation."""
-    patterns = _patterns()
-    known = [names.at(number) is not None for number in numbers]
-    if not any(known) and max(numbers) > 99:
+    """Whether numbers in brackets are a year, an id, an interval, an index or a value."""
+    raw, end = match.string, match.end()
+    known = any(map(names.at, numbers))
+    if not known and max(numbers) > 99:
         return True
-    if not match[0].startswith("[") or not written[0].isdigit():
+    if regex.match("(?i)id|ref", written):
+        return not known or (match[0][0] == "(" and roles.is_own_id(raw, end, before))
+    if not match[0].startswith("[") or not written[0].isdigit() or regex.search("[A-Za-z§]", match[0]):
         return False
-    if len(numbers) > 1 and (0 in numbers or patterns.before_data.search(before)):
-        return True
-    if len(numbers) > 1 and not any(known) and max(numbers) > max(9, 2 * len(names.sources)):
-        return True
-    if glued := patterns.glued.search(before):
-        if glued[2] or patterns.code_name.fullmatch(glued[1]) or numbers[0] == 0:
-            return True
-        # "leave[1]." is a citation. In mid-sentence, the word must be one that a source has.
-        return match.string[match.end() :][:1] not in ".,;:!?[*|\r\n\0" and not names.contain(glued[1])
-    return regex.search(r"\[[^\]\d]+\]\Z|\$\Z", before) is not None
+    return (
+        roles.is_syntax(raw, end, before)
+        or roles.is_data(numbers, raw, end, before, names)
+        or (not is_noun and roles.is_value(match[0], raw, end, before, names))
+    )
 
 
-def _read_name(raw: str, at: int, before: str, names: SourceNames) -> Outcome:
-    match = _patterns().named.match(raw, at, partial=True)
-    if not match:
-        return None
-    if match.partial:
-        return MORE
-    name = match["name"] if names.named(match["name"]) else regex.sub(_PAGE, "", match["name"])
-    source = names.named(name)
+def _named(written: str, names: SourceNames) -> list[Marker]:
+    """The sources of a name, or of a list of names. Any of them may give a page."""
+
+    def one(name: str) -> Marker:
+        if (source := names.named(name)) or not (place := behind(f"(?i)(?:{LOCATOR})", name)):
+            return _marker(name, source)
+        name = name[: place.start()]
+        return _marker(name, names.on_page(name, place["page"]))
+
+    whole = one(written)
+    listed = [one(name) for name in regex.split(r"; |, (?!pp?\.|pages? )", written)]
+    return [whole] if whole.doc_id or not all(marker.doc_id for marker in listed) else listed
+
+
+def _read_name(match: regex.Match[str], before: str, names: SourceNames, is_noun: bool) -> Reading | None:
+    raw, end, markers = match.string, match.end(), _named(match["name"], names)
+    name = markers[0].label
     if match["label"]:
         is_marker = match[0].startswith("[Source:") or names.is_reference(name)
+    elif "#page=" in match["name"]:
+        is_marker = names.is_reference(name)
     else:
-        is_marker = source is not None and not name.isdigit() and not _patterns().glued.search(before)
-    return Reading(match.end(), [Marker(name, source.id if source else None)]) if is_marker else None
+        is_marker = (
+            markers[0].doc_id is not None
+            and not name.isdigit()
+            and not behind(r"[A-Za-z0-9_\]]", before)
+            and not roles.is_syntax(raw, end, before)
+            and (is_noun or not roles.is_value(match[0], raw, end, before, names))
+        )
+    # `[name][label]` is a link, unless the label is a marker too.
+    label = ahead(r"\[(\d|[^\[\]\n\0]{2,100}\])|[^\[]", raw, end) if is_marker else None
+    if not label or (label[1] and not label[1].isdigit() and not _named(label[1][:-1], names)[0].doc_id):
+        return None
+    return Reading(end, markers)
+
+
+def _read_id(raw: str, at: int, before: str, names: SourceNames) -> Reading | None:
+    """A source's exact id in round brackets. Other asides are not held back until they close."""
+    match = compiled(r"\(([^()\n\0]{2,200})\)").match(raw, at, partial=True)
+    first = regex.split("[,;#)]", raw[at + 1 : match.end()])[0] if match else None
+    if not match or not names.begins_an_id(first or "") or behind(r"[A-Za-z0-9_\]]", before):
+        return None
+    if match.partial:
+        raise UndecidedError
+    markers = _named(match[1], names)
+    name = markers[0].label
+    if not markers[0].doc_id or not regex.search(r"\p{L}", name) or names.contain(match[0]):
+        return None
+    # An id that is a plain word may be meant as the word.
+    is_word = name.replace(" ", "").isalpha()
+    return (
+        Reading(match.end(), markers)
+        if not is_word or roles.ends_sentence(raw, match.end(), before)
+        else None
+    )

@@ -1,33 +1,26 @@
 """Reads the list of sources that models like to put under an answer."""
 
-from functools import cache
-
 import regex
 
-from fullcite.parsing.markers import END, MORE, Marker, Outcome, Reading
+from fullcite.parsing.markers import END, Marker, Reading, UndecidedError, ahead
 from fullcite.parsing.names import SourceNames
 
-
-@cache
-def _opening() -> regex.Pattern[str]:
-    title = "(?:Sources?|SOURCES?|References|REFERENCES)"
-    return regex.compile(
-        rf"(?:{title}:|\*\*{title}(?::\*\*|\*\*:?)|(?<=\n)#{{1,6}} {title}:?)(?=[ \r\n])"
-        rf"|(?<=\n)(?=\[\^?\d{{1,3}}\]:)"
-    )
+_TITLE = "(?:Sources?|SOURCES?|References|REFERENCES)"
+_OPENING = (
+    rf"(?:{_TITLE}:|\*\*{_TITLE}(?::\*\*|\*\*:?)|(?<=\n)#{{1,6}} {_TITLE}:?)(?=[ \r\n])"
+    r"|(?<=\n)(?=\[\^?\d{1,3}\]:)"
+)
 
 
-def read_footer(raw: str, at: int, names: SourceNames) -> Outcome:
+def read_footer(raw: str, at: int, names: SourceNames) -> Reading | None:
     """Take the lines that hold nothing but references. "Sources: wind and sun" is prose."""
-    opening = _opening().match(raw, at, partial=True)
+    opening = ahead(_OPENING, raw, at)
     if not opening:
         return None
-    if opening.partial:
-        return MORE
     end, markers = at, []
     for line in regex.finditer(rf"\s*([^\s{END}][^\n{END}]*)?", raw, pos=opening.end()):
         if line.end() == len(raw):
-            return MORE
+            raise UndecidedError
         references = _references(line[1] or "", names)
         if not references:
             break

@@ -1,9 +1,11 @@
 """What a marker says, and what reading one can come to."""
 
 from dataclasses import dataclass
-from enum import Enum
 from typing import Literal, NamedTuple
 
+import regex
+
+from fullcite.text.words import compiled
 from fullcite.types.answer import Status
 from fullcite.types.source import Span
 
@@ -33,18 +35,33 @@ class Marker:
     """The source sentence that a pointer names."""
 
 
+Edge = Literal["opens", "closes", "stands"]
+"""A tag that opens or closes the words that it cites, or one that stands before them and has no partner."""
+
+
 class Reading(NamedTuple):
     """The text up to `end` is no prose, and holds these markers."""
 
     end: int
     markers: list[Marker]
     unfinished: bool = False
+    edge: Edge | None = None
+    stand_in: str = ""
+    """Words for the marker's place, where the sentence needs it as a noun."""
 
 
-class Wait(Enum):
-    MORE = "more"
+class UndecidedError(Exception):
+    """It takes more text to tell a marker from prose."""
 
 
-MORE = Wait.MORE
-Outcome = Reading | Literal[Wait.MORE] | None
-"""A marker; or it takes more text to tell; or it is prose."""
+def ahead(pattern: str, raw: str, at: int) -> regex.Match[str] | None:
+    """Match what follows. Each branch of the pattern must end on a character, so that none wins too early."""
+    match = compiled(pattern).match(raw, at, partial=True)
+    if match and match.partial:
+        raise UndecidedError
+    return match
+
+
+def behind(pattern: str, before: str) -> regex.Match[str] | None:
+    """Match the end of the prose so far."""
+    return compiled(f"(?r){pattern}").match(before)

@@ -1,6 +1,7 @@
 """Finds the source that a marker names, and tells a source's own text from a marker."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -20,7 +21,7 @@ class SourceNames:
         """
         self.sources = sources
         self.sentences = sentences
-        self._prompted = prompted
+        self.prompted = prompted
 
     def at(self, number: int) -> Source | None:
         return self.sources[number - 1] if 1 <= number <= len(self.sources) else None
@@ -31,7 +32,15 @@ class SourceNames:
             name = name.strip("\"'`*")
         number = re.fullmatch(r"(?i)(?:source|doc(?:ument)?)?[ _#]?(\d{1,6})", name)
         by_number, by_name = self.at(int(number[1])) if number else None, self._by_name.get(name)
-        return (by_number or by_name) if self._prompted else (by_name or by_number)
+        return (by_number or by_name) if self.prompted else (by_name or by_number)
+
+    def on_page(self, name: str, page: str) -> Source | None:
+        """Pages of one file share its name."""
+        return self._by_page.get((name, page)) or self.named(name)
+
+    def begins_an_id(self, text: str) -> bool:
+        at = bisect_left(self._ids, text)
+        return at < len(self._ids) and self._ids[at].startswith(text)
 
     def is_reference(self, name: str) -> bool:
         """Whether this names a document, be it one of the sources or an invented one."""
@@ -52,3 +61,16 @@ class SourceNames:
             for source in reversed(self.sources)
             if (name := getattr(source, field))
         }
+
+    @cached_property
+    def _by_page(self) -> dict[tuple[str, str], Source]:
+        return {
+            (name, str(source.page)): source
+            for source in reversed(self.sources)
+            for name in (source.url, source.title, source.original_id, source.id)
+            if name
+        }
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return sorted({name for source in self.sources for name in (source.id, source.original_id) if name})

@@ -4,20 +4,23 @@ import re
 from collections import deque
 from dataclasses import dataclass, replace
 
-from fullcite.parsing.brackets import RAISED, read_bracket
+from fullcite.parsing.dialects import RAISED
 from fullcite.parsing.footer import read_footer
-from fullcite.parsing.markers import END, MORE, Marker, Outcome, Reading
+from fullcite.parsing.markers import END, Marker, Reading, UndecidedError, ahead, behind
 from fullcite.parsing.names import SourceNames
-from fullcite.parsing.quotes import read_quote
-from fullcite.text.scanner import REASONING_END, REASONING_TAG, Scanner, Segment
+from fullcite.parsing.reasoning import read_tag
+from fullcite.parsing.runs import MarkerReader
+from fullcite.text.scanner import LONGEST_END, REASONING_END, Scanner, Segment
 
 # Raised digits are a marker only after a full stop, where they cannot be a power.
-_TRIGGER = re.compile(rf"[\[{{(【［<]|(?<=\s)(?:S(?![^oO])|R(?![^eE]))|(?<=\n)[*#]|(?<=[.!?。])[{RAISED}]")
-_SEPARATOR = re.compile(r"[,;] ?(?=[\[{【]|\Z)")
-_REASONING_EDGE = re.compile(rf"</?{REASONING_TAG}>")
-_UNFINISHED_TAG = re.compile(r"</?[a-z]{0,9}\Z")
-_HALF_MARKER = re.compile(r"""[{\[]["']?doc|\[s?\d""")
-_CONTEXT = 40
+_TRIGGER = re.compile(
+    rf"[\[{{(【［<\ue200]|(?<=\s)(?:S(?![^oO])|R(?![^eE]))|(?<=\n)[*#]|(?<=[.!?。])[{RAISED}]"
+    r"|(?:(?<![*_])[*_]{1,3}|~~?|[%^]|[,;–—] ?)(?=[\[{(【<\ue200]|\Z)"
+)
+_SEPARATOR = r"[,;] ?(?=[\[{【])"
+_HALF_MARKER = re.compile(r"""[{\[]["']?doc|\[(?:s?\d|cite[:_])|\ue200|</?cite\b|</text>""")
+_CONTEXT = 200
+_PATIENCE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,15 @@ class Draft:
 
     segment: Segment
     markers: list[Marker]
+
+
+@dataclass(slots=True)
+class _Cited:
+    """Prose between two tags. Each claim that it touches has its markers."""
+
+    start: int
+    markers: list[Marker]
+    end: int | None = None
 
 
 class Restart:
@@ -42,6 +54,8 @@ class AnswerParser:
         self._names = names
         self._raw, self._at = "\n", 1  # Unread output, after a little of what was read.
         self._nuls = ""
+        self._arrived: list[str] = []
+        self._awaited = 0  # Characters to come before the unread output is looked at again.
         self._in_reasoning = self._saw_reasoning = in_reasoning
         self._out: list[Parsed] = []
         self._cut_off: bool | None = None
@@ -49,20 +63,30 @@ class AnswerParser:
         self._start_prose()
 
     def _start_prose(self) -> None:
-        self._scanner = Scanner()
+        self._scanner = Scanner(reasoning=False)
         self._length = 0
         self._tail = ""  # The end of the prose, for context.
         self._held = ""  # Prose that may lie past the end of a claim.
         self._space = ""  # Whitespace that a marker may yet take with it.
         self._space_before_marker: str | None = None
+        self._reader = MarkerReader(self._names)
         self._markers: deque[tuple[int, Marker]] = deque()
+        self._spans: deque[_Cited] = deque()
+        self._has_links = False  # Of the form `[label][1]`, which need their definitions.
 
     def feed(self, text: str) -> list[Parsed]:
         # A NUL waits for what follows it, so that it is not taken for `END`.
         text = self._nuls + text
         ready = text.rstrip(END)
         self._nuls = text[len(ready) :]
-        self._read(ready, final=False)
+        self._arrived.append(ready)
+        self._awaited -= len(ready)
+        if self._awaited > 0:
+            return []
+        self._read(final=False)
+        # What stays undecided is read again from its start, so the longer it gets, the less often.
+        unread = len(self._raw) - self._at
+        self._awaited = unread // 8 if unread > _PATIENCE else 0
         self._release(self._scanner.settled)
         return self._take()
 
@@ -70,7 +94,8 @@ class AnswerParser:
         """`cut_off`: whether the output hit the token limit, if the model said."""
         self._cut_off = cut_off
         self.truncated = bool(cut_off)
-        self._read(self._nuls + END, final=True)
+        self._arrived.append(self._nuls + END)
+        self._read(final=True)
         if not self._length:
             # Small models sometimes answer with nothing but a quote.
             for marker in [marker for _, marker in self._markers if marker.quote][:1]:
@@ -86,9 +111,10 @@ class AnswerParser:
         out, self._out = self._out, []
         return out
 
-    def _read(self, text: str, final: bool) -> None:
+    def _read(self, final: bool) -> None:
         keep = max(self._at - 1, 0)
-        raw = self._raw = self._raw[keep:] + text
+        raw = self._raw = "".join([self._raw[keep:], *self._arrived])
+        self._arrived = []
         self._at -= keep
         size = len(raw) - final
         while self._at < size:
@@ -96,95 +122,118 @@ class AnswerParser:
                 if not self._skip_reasoning():
                     return
                 continue
-            at_marker_end = self._space_before_marker is not None and not self._space
-            trigger = at_marker_end and _SEPARATOR.match(raw, self._at, size)
-            trigger = trigger or _TRIGGER.search(raw, self._at, size)
-            at = trigger.start() if trigger else size
+            at = self._at
+            if not (raw[at] == "a" and not self._length):
+                trigger = _TRIGGER.search(raw, at, size)
+                at = trigger.start() if trigger else size
             self._write(raw[self._at : at])
             self._at = at
-            if not trigger:
+            if at == size:
                 return
-            outcome = (self._read_tag(at) if raw[at] == "<" else None) or self._read_marker(at, final)
-            if outcome is MORE:
-                return
-            if outcome is None:
+            try:
+                is_read = self._read_tag(at) or self._read_marker(at)
+            except UndecidedError:
+                if not final:
+                    return
+                is_read = False
+            if not is_read and not (final and self._read_half_marker(at)):
+                self._has_links |= raw[at] == "[" and bool(behind(r"(?<!\w)\[[^\]\d]+\]", self._before))
                 self._write(raw[at])
                 self._at = at + 1
-            else:
-                self._mark(outcome)
+
+    @property
+    def _before(self) -> str:
+        return self._tail + self._space[-_CONTEXT:]
 
     def _skip_reasoning(self) -> bool:
         tag = REASONING_END.search(self._raw, self._at)
-        self._at = tag.end() if tag else max(self._at, len(self._raw) - len("</reasoning>"))
+        self._at = tag.end() if tag else max(self._at, len(self._raw) - LONGEST_END)
         self._in_reasoning = not tag
         return bool(tag)
 
-    def _read_tag(self, at: int) -> Outcome:
-        tag = _REASONING_EDGE.match(self._raw, at)
-        if not tag:
-            return MORE if _UNFINISHED_TAG.match(self._raw, at) else None
-        if self._in_code():
-            return None
-        if tag[0][1] != "/":
-            if self._length and "\n" not in self._space:
-                return None
-            self._in_reasoning = True
-        elif self._saw_reasoning or self._names.contain(tag[0]):
-            return None
-        else:
+    def _read_tag(self, at: int) -> bool:
+        raw = self._raw
+        if raw[at] not in "<[a":
+            return False
+        tag = read_tag(raw, at, self._before, may_restart=not self._saw_reasoning, cut_off=self._cut_off)
+        if not tag or self._in_code():
+            return False
+        self._saw_reasoning = True
+        if tag.does == "stays" or (tag.does == "restarts" and self._names.contain(raw[at : tag.end])):
+            self._write(raw[at : tag.end])
+            self._at = tag.end
+            return True
+        if tag.does == "restarts":
             self._start_prose()
             self._out = [Restart()]
-        self._saw_reasoning = True
-        return Reading(tag.end(), [])
+        self._in_reasoning = tag.does == "opens"
+        self._mark(Reading(tag.end, []))
+        return True
 
-    def _read_marker(self, at: int, final: bool) -> Outcome:
+    def _read_marker(self, at: int) -> bool:
         raw, names = self._raw, self._names
-        if separator := _SEPARATOR.match(raw, at):
-            # The comma in "[1], [2]" goes with the markers.
-            return MORE if separator.end() == len(raw) else self._read_marker(separator.end(), final)
         after_marker = self._space_before_marker is not None
-        before = self._tail + (self._space or " " * after_marker)
-        outcome = read_footer(raw, at, names) if raw[at] in "SR*#[" else None
-        if outcome is None and raw[at] in "{[(":
-            outcome = read_quote(raw, at, names)
-        if outcome is None and raw[at] in "[(【［<" + RAISED:
-            outcome = read_bracket(raw, at, before, names)
-        if final and not isinstance(outcome, Reading):
-            outcome = self._read_half_marker(at, before)
-        if outcome is None or (outcome is not MORE and self._in_code()):
-            return None
-        if isinstance(outcome, Reading) and not after_marker:
-            # With the words before it, so that a `[2]` elsewhere in a source hides no citation.
-            context = before[-12:]
-            if context.strip() and names.contain(context + raw[at : outcome.end]):
-                return None
-        return outcome
+        if after_marker and not self._space and (separator := ahead(_SEPARATOR, raw, at)):
+            at = separator.end()  # The comma in "[1], [2]" goes with the markers.
+        # A marker is no context for the next, unless that starts a sentence or a line.
+        stands_apart = not after_marker or "\n" in self._space or behind(r"\p{STerm}", self._tail)
+        before = self._tail + (self._space[-_CONTEXT:] or " " * after_marker) if stands_apart else ""
+        before = before if self._length else "\n"
+        is_footer = raw[at] in "SR*#" or (raw[at] == "[" and not self._has_links)
+        reading = (read_footer(raw, at, names) if is_footer else None) or self._reader.read(raw, at, before)
+        if not reading or self._in_code():
+            return False
+        if reading.edge == "closes" and (not self._spans or self._spans[-1].end is not None):
+            return False
+        # With the words before it, so that a `[2]` elsewhere in a source hides no citation.
+        context = before[-12:]
+        if not after_marker and context.strip() and names.contain(context + raw[at : reading.end]):
+            return False
+        self._mark(reading)
+        return True
 
-    def _read_half_marker(self, at: int, before: str) -> Reading | None:
+    def _read_half_marker(self, at: int) -> bool:
         """The output ended inside what would have been a marker."""
-        raw = self._raw[: -len(END)]
-        if raw[at] not in "{[【" or len(raw) - at > 250:
-            return None
-        is_half = _HALF_MARKER.match(raw, at) or (self._cut_off and len(raw) - at < 5)
-        if not is_half or any(closer in raw[at:] for closer in "}]\n"):
-            return None
-        waiting = MORE in (read_quote(raw, at, self._names), read_bracket(raw, at, before, self._names))
-        return Reading(len(raw), [], unfinished=True) if waiting else None
+        size = len(self._raw) - len(END)
+        if self._raw[at] not in "{[【<\ue200" or size - at > 250:
+            return False
+        half = self._raw[at:size]
+        is_half = _HALF_MARKER.match(half) or (self._cut_off and len(half) < 5)
+        if not is_half or (half[0] != "<" and any(closer in half for closer in "}]\n")) or self._in_code():
+            return False
+        if half[0] == "<" and half.endswith(">") and not self._spans:
+            return False
+        try:
+            self._reader.read(half, 0, self._before)
+        except UndecidedError:
+            self._mark(Reading(size, [], unfinished=True))
+            return True
+        return False
 
     def _in_code(self) -> bool:
-        ahead = self._scanner.copy()
-        ahead.feed(self._joining_space("a"))
-        return ahead.in_code
+        scanner = self._scanner.copy()
+        scanner.feed(self._joining_space("a"))
+        return scanner.in_code
 
     def _mark(self, reading: Reading) -> None:
         markers = reading.markers
         if reading.unfinished and self._cut_off is not False:
             self.truncated = True
             markers = [replace(marker, quote=None) for marker in markers]
-        self._markers += [(self._length, marker) for marker in markers]
-        self._space_before_marker = max(self._space_before_marker or "", self._space, key=len)
-        self._space = ""
         self._at = reading.end
+        if reading.edge in ("opens", "closes") and self._spans and self._spans[-1].end is None:
+            self._spans[-1].end = self._length
+        if reading.edge == "opens":
+            self._spans.append(_Cited(self._length, markers))
+        if reading.edge in ("opens", "stands"):
+            return
+        if reading.stand_in:
+            self._reader.last_noun = list(dict.fromkeys(marker.label for marker in markers))
+            self._write(reading.stand_in)
+        else:
+            self._space_before_marker = max(self._space_before_marker or "", self._space, key=len)
+            self._space = ""
+        self._markers += [(self._length, marker) for marker in markers]
 
     def _write(self, text: str) -> None:
         words = text.strip()
@@ -207,7 +256,8 @@ class AnswerParser:
         if "\n" in before + after and (after or following not in ".,;:!?"):
             return max(after, before, key=lambda space: space.count("\n"))
         if after:
-            return after
+            # "**[1] Leave**" must not become "** Leave**".
+            return "" if not before and behind(r"(?<!\S)(?:[*_]{1,3}|\()", self._tail) else after
         if following.isalnum() or following in '$€£("“':
             return before or " " * self._tail.endswith((".", "!", "?"))
         return before * (following == "|")
@@ -221,7 +271,9 @@ class AnswerParser:
     def _emit(self, segments: list[Segment]) -> None:
         for segment in segments:
             self._release(segment.end)
-            markers = []
+            while self._spans and self._spans[0].end is not None and self._spans[0].end <= segment.start:
+                self._spans.popleft()
+            markers = [marker for span in self._spans if span.start < segment.end for marker in span.markers]
             while self._markers and self._markers[0][0] <= segment.reach:
                 markers.append(self._markers.popleft()[1])
             self._out.append(Draft(segment, markers))

@@ -1,79 +1,82 @@
 """Reads markers that carry a quote: `{doc_id: 1, snippet: …}` and its dialects."""
 
 import json
-from functools import cache
 
 import regex
 
-from fullcite.parsing.markers import END, MORE, Marker, Outcome, Reading
+from fullcite.parsing.markers import END, Marker, Reading, UndecidedError, ahead
 from fullcite.parsing.names import SourceNames
+from fullcite.text.words import compiled
 
 _CLOSER = {"{": "}", "[": "]", "(": ")"}
 _QUOTES = {'"': '"', "“": "”", "'": "'"}
+_HEAD = r"""(?ix) [{\[(] \s{0,9} ["']? (?P<key>doc(?:ument)?[_\ ]?id|doc|source_id) ["']? \s? [:=] \s{0,2}
+    (?: (?P<id>[^\n\0{}]{1,200}?) [,;]? \s{0,9} ["']? (?:snippet|quote) ["']? \s? [:=] \s{0,9} (?=\S)
+      | (?P<id>[^\n\0{}]{1,200}) (?P<bare>\}) )"""
+_ABANDONED = r"""(?P<abandoned>[{\[]["']?doc(?:_id)?["']?:|\n[ \t\r]*\n|\0\Z)"""
+_RUNAWAY = 2000
+"""An unclosed quote of this length is a model in a loop, and no answer."""
 
 
-@cache
-def _head() -> regex.Pattern[str]:
-    return regex.compile(
-        r"""(?ix) [{\[(] \s{0,9} ["']? (?:doc(?:ument)?[_ ]?id|doc|source_id) ["']? \s? [:=] \s{0,2}
-        (?: (?P<id>[^\n\0{}]{1,200}?) [,;]? \s{0,9} ["']? (?:snippet|quote) ["']? \s? [:=] \s{0,9} (?=\S)
-          | (?P<id>[^\n\0{}]{1,200}) (?P<bare>\}) )"""
-    )
-
-
-@cache
-def _turning_point(opener: str) -> regex.Pattern[str]:
-    next_marker = r"""[{\[]["']?doc(?:_id)?["']?:"""
-    return regex.compile(rf"(?P<abandoned>{next_marker}|\n[ \t\r]*\n|\0\Z)|[\{opener}\{_CLOSER[opener]}]")
-
-
-def read_quote(raw: str, at: int, names: SourceNames) -> Outcome:
-    head = _head().match(raw, at, partial=True)
-    if not head:
+def read_quote(raw: str, at: int, names: SourceNames) -> Reading | None:
+    if not (head := ahead(_HEAD, raw, at)):
         return None
-    if head.partial:
-        return MORE
-    source = names.named(head["id"])
-    found = (head.end(), "", False) if head["bare"] else _find_end(raw, head.end(), raw[at], names)
-    if found is None:
-        return MORE
-    end, quote, unfinished = found
-    marker = Marker(head["id"].strip("\"' "), source.id if source else None, _unwrap(quote, names) or None)
+    source, label = names.named(head["id"]), head["id"].strip("\"' ")
+    if head["bare"] and (raw[at] != "{" or (not source and _is_record(head["key"], label))):
+        return None
+    end, quote, unfinished = (
+        (head.end(), "", False) if head["bare"] else _find_end(raw, head.end(), raw[at], names)
+    )
+    marker = Marker(label, source.id if source else None, _unwrap(quote, names) or None)
     return Reading(end, [marker], unfinished)
 
 
-def _find_end(raw: str, start: int, opener: str, names: SourceNames) -> tuple[int, str, bool] | None:
-    """Where the marker ends, its quote, and whether the text ended first. None: it takes more text.
+def _is_record(key: str, value: str) -> bool:
+    """`{doc: "hello"}` and `{"doc_id": 7, "size": 2}` are data that the answer speaks of."""
+    return (key == "doc" and not value.isdigit()) or regex.search(r""", ?["']?\w+["']?:""", value) is not None
+
+
+def _find_end(raw: str, start: int, opener: str, names: SourceNames) -> tuple[int, str, bool]:
+    """Where the marker ends, its quote, and whether the text ended first.
 
     A quote may hold the closing bracket. While it reads on in a source, the source decides;
     after that, the brackets must balance.
     """
-    depth = 0
+    depth, verbatim = 0, True
     verbatim_end = None  # The last closer that could end a verbatim quote.
-    for point in _turning_point(opener).finditer(raw, start):
-        body = raw[start : point.start()]
-        bare = body.lstrip('"“')
-        closes = point[0] == _CLOSER[opener]
-        if names.contain(bare + point[0]):
+    for point in compiled(rf"{_ABANDONED}|[\{opener}\{_CLOSER[opener]}]").finditer(raw, start):
+        at, closes = point.start(), point[0] == _CLOSER[opener]
+        if verbatim and names.contain(raw[start : point.end()].lstrip('"“')):
             depth += (point[0] == opener) - closes
             if closes and (depth < 0 or not verbatim_end):
-                verbatim_end = (point.end(), body, depth < 0)
+                verbatim_end = (point.end(), raw[start:at], depth < 0)
             continue
-        if closes and body and names.contain(_unwrap(body, names)):
-            return point.end(), body, False
+        may_be_whole, verbatim = verbatim or raw[at - 1] in "\"”'", False
+        if closes and may_be_whole and at > start and names.contain(_unwrap(raw[start:at], names)):
+            return point.end(), raw[start:at], False
         if verbatim_end and (verbatim_end[2] or point["abandoned"]):
             return *verbatim_end[:2], False
-        if point[0] == END:
-            return point.start(), body, True
         if point["abandoned"]:
-            # The closer was forgotten: what follows the quote's first sentence may be prose again.
-            first = regex.match(r"(?s).*?[.!?。](?=\s)", body)
-            quote = first[0] if first else body.rstrip()
-            return start + len(quote), quote, False
-        if closes and (depth <= 0 or (body[:1] == body[-1:] == '"')):
-            return point.end(), body, False
+            return _unclosed(raw[start:at], start, point[0] == END, names)
+        if closes and (depth <= 0 or raw[start] == raw[at - 1] == '"'):
+            return point.end(), raw[start:at], False
         depth += -1 if closes else 1
-    return None
+    raise UndecidedError
+
+
+def _unclosed(body: str, start: int, at_end: bool, names: SourceNames) -> tuple[int, str, bool]:
+    """The closer was forgotten or cut off. What follows the quote's first sentence may be prose again."""
+    first = regex.match(r"(?s).*?[.!?。](?=\s)", body)
+    if at_end and not (
+        first
+        and len(body) < _RUNAWAY
+        and body.rstrip().endswith((".", "!", "?", "。"))
+        and names.contain(first[0])
+        and not names.contain(body.rstrip())
+    ):
+        return start + len(body), body, True
+    quote = first[0] if first else body.rstrip()
+    return start + len(quote), quote, False
 
 
 def _unwrap(quote: str, names: SourceNames) -> str:
