@@ -141,9 +141,11 @@ def test_a_long_value_is_cut_into_sentences():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[1] says so.", '{"a": 1', '{"a": 1} more', "25", "[" * 100_000], ids=len
+    "text",
+    ["", "[1] says so.", '{"a": 1', 'x = {"a": 1}', '{"a": 1}\n' + "Prose. " * 99, "25", "[" * 100_000],
+    ids=len,
 )
-def test_only_whole_json_has_fields(text):
+def test_other_text_has_no_fields(text):
     assert find_fields(text) == []
 
 

@@ -16,6 +16,7 @@ from fullcite.generation.providers import reason_in
 from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display
 from fullcite.rendering.marked import unmark
+from fullcite.selection.results import as_json
 from fullcite.types.model import Message
 from langchain_fullcite.documents import Scored, as_document, to_sources
 from langchain_fullcite.model import for_run, to_model, unstreamed
@@ -28,12 +29,14 @@ except ModuleNotFoundError as error:
         "FullCiteMiddleware needs `langchain`. Install langchain-fullcite with its extra `agents`."
     ) from error
 
+_DATA_BLOCKS = (None, "json", "search_result")
+
 
 class FullCiteMiddleware(AgentMiddleware):
     """Adds markers, flags and citation annotations to an agent's final answer. Nothing is generated twice.
 
-    A tool's sources are the Documents in its artifact or, failing that, its text. Tool calls, structured
-    responses and conversations with no sources are left alone.
+    A tool's sources are the Documents in its artifact or, failing that, its text or search results. Tool
+    calls, structured responses and conversations with no sources are left alone.
 
     Args:
         tool_names: The tools whose results are sources. By default, all.
@@ -156,9 +159,18 @@ def _documents_in(message: ToolMessage) -> list[Scored]:
     if isinstance(artifact, list | tuple) and not artifact:
         return []  # A search that found nothing, whatever its text says.
     found = [as_document(item) for item in (artifact if isinstance(artifact, list | tuple) else [artifact])]
-    text = Document(str(message.text), id=message.tool_call_id, metadata={"title": message.name})
-    documents = [item for item in found if item] or [(text, None)]
+    documents = [item for item in found if item] or [
+        (Document(text, id=message.tool_call_id, metadata={"title": message.name}), None)
+        for text in _texts_in(message)
+    ]
     return [(document, score) for document, score in documents if document.page_content.strip()]
+
+
+def _texts_in(message: ToolMessage) -> list[str]:
+    """`message.text` leaves out the blocks that hold data."""
+    blocks = [block for block in message.content if isinstance(block, dict)]
+    records = [block.get("json", block) for block in blocks if block.get("type") in _DATA_BLOCKS]
+    return [as_json(str(message.text)), as_json(records) if records else ""]
 
 
 def _own_annotations(texts: list[Block]) -> list[Block]:

@@ -89,6 +89,7 @@ def _citation(reference: Reference) -> Block:
         "source_start": citation.start,
         "source_end": citation.end,
         **reference.in_document,
+        "path": citation.path,
         "page": source.page,
         "section": source.section,
         "effective_date": source.effective_date and source.effective_date.isoformat(),

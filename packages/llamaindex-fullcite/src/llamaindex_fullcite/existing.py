@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentOutput
@@ -16,6 +16,7 @@ from fullcite import CitedAnswer, Citer, InputError
 from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display
 from fullcite.rendering.marked import unmark
+from fullcite.selection.results import as_json
 from llamaindex_fullcite.model import to_model
 from llamaindex_fullcite.nodes import ANSWER_KEY, Passage, read_nodes, with_text
 from llamaindex_fullcite.results import tool_outputs
@@ -113,7 +114,7 @@ def _nodes_in(output: object) -> Iterator[NodeWithScore]:
         yield NodeWithScore(node=output)
     elif isinstance(nodes := getattr(output, "source_nodes", None), list):
         yield from _unlabelled(nodes)
-    elif isinstance(output, list | tuple):
+    elif isinstance(output, list | tuple) and not all(isinstance(item, Mapping) for item in output):
         for item in output:
             yield from _nodes_in(item)
     elif isinstance(output, CitableBlock):
@@ -121,8 +122,17 @@ def _nodes_in(output: object) -> Iterator[NodeWithScore]:
         yield NodeWithScore(
             node=TextNode(text=text, metadata={"title": output.title, "source": output.source})
         )
-    elif output is not None:
-        yield NodeWithScore(node=TextNode(text=output.text if isinstance(output, TextBlock) else str(output)))
+    elif texts := _text_blocks(output):
+        yield from _nodes_in(texts)
+    elif output is not None and not (isinstance(output, list | tuple) and not output):
+        text = as_json(output.text if isinstance(output, TextBlock) else output)
+        yield NodeWithScore(node=TextNode(text=text))
+
+
+def _text_blocks(output: object) -> list[str]:
+    """Of an MCP tool's result."""
+    blocks = getattr(output, "content", None)
+    return [block.text for block in blocks if hasattr(block, "text")] if isinstance(blocks, list) else []
 
 
 def _unlabelled(nodes: Sequence[NodeWithScore]) -> list[NodeWithScore]:

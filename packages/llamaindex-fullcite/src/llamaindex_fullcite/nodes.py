@@ -7,7 +7,9 @@ from llama_index.core.node_parser import TextSplitter
 from llama_index.core.schema import BaseNode, MetadataMode, NodeRelationship, NodeWithScore, TextNode
 from llama_index.core.storage.docstore import BaseDocumentStore
 
-from fullcite.selection.sources import prepare_sources, source_from
+from fullcite.selection.results import split_results
+from fullcite.selection.sources import source_from, with_distinct_ids
+from fullcite.text.fields import find_values
 from fullcite.types.errors import InputError
 from fullcite.types.source import Source
 from llamaindex_fullcite.offsets import only_place, parent_start
@@ -30,15 +32,17 @@ def read_nodes(
     metadata_mode: MetadataMode = MetadataMode.LLM,
     text_splitter: TextSplitter | None = None,
     docstore: BaseDocumentStore | None = None,
+    whole: bool = False,
 ) -> list[Passage]:
+    """A node that holds search results gives one passage for each, unless `whole`."""
     scored = [_with_score(node) for node in nodes]
+    scored = scored if whole else [result for item in scored for result in _results(item)]
     retrieved = {item.node.node_id: item.node for item in scored}
     placed = [(item, parent_start(item.node, retrieved, docstore)) for item in scored]
     if text_splitter:
         placed = [piece for item, start in placed for piece in _split(item, start, text_splitter)]
     sources = [_source(item, start, metadata_mode) for item, start in placed]
-    if len({source.id for source in sources if source.id}) < len(sources):
-        sources = prepare_sources(sources)  # For the ids that the core will make unique.
+    sources = with_distinct_ids(sources)  # As the core will, so that its citations name these.
     return [Passage(item, source) for (item, _), source in zip(placed, sources, strict=True)]
 
 
@@ -90,6 +94,27 @@ def _source(item: NodeWithScore, start: int | None, metadata_mode: MetadataMode)
     )
     # The title, page and date may come from excluded keys, so the prompt shows the node's own header.
     return source.model_copy(update={"header": node.get_metadata_str(metadata_mode).strip()})
+
+
+def _results(item: NodeWithScore) -> list[NodeWithScore]:
+    node = item.node
+    if not find_values(text := node.get_content(MetadataMode.NONE)):
+        return [item]
+    results = split_results(whole := source_from(text, own_metadata(node)))
+    if results == [whole]:
+        return [item]
+    pieces = []
+    for number, result in enumerate(results, 1):
+        about = result.model_dump(include={"title", "url", "section"}, exclude_none=True)
+        piece = TextNode(
+            id_=f"{node.node_id}:{number}",
+            text=result.text,
+            metadata=own_metadata(node) | about,
+            excluded_llm_metadata_keys=[*node.excluded_llm_metadata_keys, "url"],
+            excluded_embed_metadata_keys=node.excluded_embed_metadata_keys,
+        )
+        pieces.append(NodeWithScore(node=piece, score=item.score))
+    return pieces
 
 
 def _split(

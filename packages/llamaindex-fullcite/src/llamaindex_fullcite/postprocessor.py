@@ -11,6 +11,8 @@ from fullcite.selection.metadata import json_safe
 from fullcite.selection.selector import Selector
 from llamaindex_fullcite.nodes import read_nodes
 
+_PLACE = "fullcite_place"
+
 
 class FullCitePostprocessor(BaseNodePostprocessor):
     """Leaves out superseded, older and weak nodes, and returns the rest unchanged, best first.
@@ -33,8 +35,13 @@ class FullCitePostprocessor(BaseNodePostprocessor):
     def _postprocess_nodes(
         self, nodes: list[NodeWithScore], query_bundle: QueryBundle | None = None
     ) -> list[NodeWithScore]:
-        passages = read_nodes(nodes)
+        passages = read_nodes(nodes, whole=True)
         question = query_bundle.query_str if query_bundle else None
-        selection = select([passage.source for passage in passages], question, **(self.model_extra or {}))
-        by_id = {passage.source.id: passage.node for passage in passages}
-        return [by_id[source.id] for source in selection.citable]
+        # A node of search results becomes several sources, which all keep its place.
+        sources = [
+            source.model_copy(update={"metadata": source.metadata | {_PLACE: at}})
+            for at, (_, source) in enumerate(passages)
+        ]
+        selection = select(sources, question, **(self.model_extra or {}))
+        places = dict.fromkeys(source.metadata[_PLACE] for source in selection.citable)
+        return [passages[at].node for at in places]

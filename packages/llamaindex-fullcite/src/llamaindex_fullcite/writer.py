@@ -132,6 +132,7 @@ def _span(reference: Reference) -> dict[str, Any]:
         "snippet": citation.snippet,
         "start": citation.start,
         "end": citation.end,
+        "path": citation.path,
         "document_start": None,
         "document_end": None,
         **reference.in_document,

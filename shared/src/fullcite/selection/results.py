@@ -80,7 +80,7 @@ def split_results(source: Source) -> list[Source]:
     pieces = [
         source.model_copy(
             update=own
-            | result.model_dump(include={"text", "title", "url", "section"})
+            | result.model_dump(include={"text", "title", "url", "section"}, exclude_none=True)
             | {"metadata": source.metadata | result.metadata}
         )
         for result in results

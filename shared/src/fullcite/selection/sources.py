@@ -35,8 +35,13 @@ def prepare_sources(items: Iterable[SourceLike] | SourceLike) -> list[Source]:
     elif isinstance(items, bytes) or not isinstance(items, Iterable) or _framework_of(items):
         raise InputError(f"`sources` must be a list, not {type(items).__name__}. {_remedy(items)}")
     sources = [_as_source(item, position) for position, item in enumerate(_within_limits(items), 1)]
-    sources = _within_limits(piece for source in sources for piece in split_results(source))
+    sources = [piece for source in sources for piece in split_results(source)]
+    _within_limits(sources)
+    return with_distinct_ids(sources)
 
+
+def with_distinct_ids(given: Iterable[Source]) -> list[Source]:
+    sources = list(given)
     taken = {source.id for source in sources}
     seen: set[str] = set()
     suffixes: dict[str, int] = {}
@@ -84,7 +89,7 @@ def source_from(
     return _validated({**json_safe(fields), "metadata": safe}, "A document")
 
 
-def _within_limits[T: SourceLike](items: Iterable[T]) -> list[T]:
+def _within_limits(items: Iterable[SourceLike]) -> list[SourceLike]:
     remedy = "Retrieve the relevant passages first."
     taken, size = [], 0
     for item in items:

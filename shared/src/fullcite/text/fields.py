@@ -22,6 +22,8 @@ _HOURS = re.compile(r"([01]?\d|2[0-4]):([0-5]?\d) ?[-–] ?([01]?\d|2[0-4]):([0-
 _LONG = 80
 # After "=", "(" or a backtick it is part of some code.
 _OPENING = re.compile(r'(?<![^\s:>}\]])(?<!= )(?:\[\s*+)?\{\s*+"')
+_QUOTED_JSON = re.compile(r'"(?:\[(?:\s|\\[nrt])*+)?\{(?:\s|\\[nrt])*+\\"')
+_CHARACTER = re.compile(r"(?si)\\ud[89ab]..\\ud[c-f]..|\\u....|\\?.")
 _FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*|</?\w+>")
 _LAYOUT = re.compile(r"\|.*\||<t[dh]\b")
 _LONGEST_MESSAGE = 600
@@ -139,6 +141,8 @@ def _fields_of(text: str, left: int, right: int, root: Step) -> Iterator[Field]:
         if entry["opens"]:
             path = " ".join(filter(None, (path[-2 * _LONG :], key)))
             above.append((key, path, entry.start(), step, count()))
+        elif inner := _quoted_fields(entry, step):
+            yield from inner
         else:
             label, written = " ".join(filter(None, (parent, key))), entry["value"]
             for start, end, value in _parts(entry):
@@ -146,6 +150,22 @@ def _fields_of(text: str, left: int, right: int, root: Step) -> Iterator[Field]:
                 own = written if end == entry.end() else text[start:end]
                 yield Field(start, end, said, path, record, step, own)
                 label = ""
+
+
+def _quoted_fields(entry: re.Match[str], step: Step) -> list[Field]:
+    """A tool's message holds its result as a string: JSON in JSON."""
+    if not _QUOTED_JSON.match(entry["value"]):
+        return []
+    text = _unescaped(entry["value"][1:-1])
+    try:
+        _DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return []
+    at = [one.start() for one in _CHARACTER.finditer(entry.string, entry.start("value") + 1, entry.end())]
+    return [
+        field._replace(start=at[field.start], end=at[field.end], record=at[field.record])
+        for field in _fields_of(text, 0, len(text), step)
+    ]
 
 
 def only_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -159,11 +179,12 @@ def only_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 def _parts(entry: re.Match[str]) -> list[tuple[int, int, str]]:
     value, at = entry["value"], entry.start("value") + 1
-    # An escaped line break keeps its two places, so that offsets hold.
-    lines = re.sub(r"\\.", lambda escape: " \n" if escape[0] == r"\n" else escape[0], value[1:-1])
-    if len(value) > _LONG and value[0] == '"' and len(spans := split_sentences(lines)) > 1:
-        return [(at + start, at + end, _unescaped(lines[start:end])) for start, end in spans]
-    items = re.findall(_SCALAR, value)
+    if len(value) > _LONG and value[0] == '"':
+        # An escaped line break keeps its two places, so that offsets hold.
+        lines = re.sub(r"\\.", lambda escape: " \n" if escape[0] == r"\n" else escape[0], value[1:-1])
+        if len(spans := split_sentences(lines)) > 1:
+            return [(at + start, at + end, _unescaped(lines[start:end])) for start, end in spans]
+    items = re.findall(_SCALAR, value) if value[0] == "[" else [value]
     said = [
         _unescaped(item[1:-1]).strip() if item[0] == '"' else _CONSTANTS.get(item, item) for item in items
     ]
@@ -180,6 +201,8 @@ def _with_clock(value: str) -> str:
 
 
 def _unescaped(piece: str) -> str:
+    if "\\" not in piece:
+        return piece
     with suppress(ValueError):  # A very long sentence may be cut inside an escape.
         return str(json.loads(f'"{piece}"', strict=False))
     return piece

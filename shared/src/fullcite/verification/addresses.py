@@ -8,9 +8,9 @@ from urllib.parse import unquote
 _HOST = r"(?:[a-z0-9-]{1,63}\.){1,8}"
 _REST = r"(?:[^\s<>\"'`|()\[\]，。、；：！？）」”’]|\([^\s()]{0,80}\))"
 ADDRESS = re.compile(
-    rf"(?i:\b(?:https?|ftp)://{_REST}+|\bwww\.{_HOST}[a-z]{_REST}*)"
-    rf"|(?P<mail>(?<![\w.+-])[\w.+-]{{1,64}}@(?i:{_HOST}[a-z]{{2,24}})\b)"
-    rf"|(?<![\w./@-])(?P<bare>{_HOST}(?:(?:com|org|gov|edu)(?![\w-]|\.\w)|(?:net|io|example)(?=/))(?:/{_REST}*)?)"
+    rf"(?i:(?:https?|ftp)://{_REST}+|(?<![a-z\d.-])www\.{_HOST}[a-z]{_REST}*)"
+    rf"|(?P<mail>(?ai:(?<![\w.+-])[\w.+-]{{1,64}}@{_HOST}[a-z]{{2,24}}\b))"
+    rf"|(?<![A-Za-z\d_./@-])(?P<bare>{_HOST}(?:(?:com|org|gov|edu)(?![\w-]|\.\w)|(?:net|io|example)(?=/))(?:/{_REST}*)?)"
     rf"|(?<=\]\()(?P<relative>\.{{0,2}}/{_REST}+)"
 )
 _CLOSING = ".,;:!?*_~\\"
@@ -63,9 +63,9 @@ def is_given(found: re.Match[str], known: str, *, in_code: bool, is_example: boo
 
 
 def _has(known: str, part: str, after: str = r"(?![\w-]|[./]\w)", before: str = r"[\w.-]") -> bool:
-    for found in re.finditer(re.escape(part) + after, known):
+    for found in re.finditer(re.escape(part) + after, known, re.ASCII):
         ahead = known[max(found.start() - 5, 0) : found.start()].removesuffix("www.")
-        if not re.match(before, ahead[-1:]):
+        if not re.match(before, ahead[-1:], re.ASCII):
             return True
     return False
 

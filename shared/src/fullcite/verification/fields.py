@@ -61,7 +61,7 @@ class Narrower:
             )
             if not claim.citations and claim.status in (Status.SUPPORTED, Status.UNVERIFIED):
                 # Nothing tells which field was meant, and support is never shown without its words.
-                doubt = claim.doubt or ("unsure" if claim.status is Status.SUPPORTED else None)
+                doubt = claim.doubt or "unsure"
                 claim = claim.model_copy(update={"status": Status.UNVERIFIED, "doubt": doubt})
             claim = _with_unknowns(claim, cited, against)
         return self._discreet(claim) if (claim.faults or claim.repairs) and self._values else claim

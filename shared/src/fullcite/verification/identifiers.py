@@ -39,7 +39,8 @@ _TAKES_ANY = {"dict", "print", "format", "partial", "update", "filter", "assign"
 _OWN_NAME = re.compile(r"(?i)^(?:my|your|foo|bar|example|sample|test|demo|some)(?:_|(?-i:[A-Z]))")
 _EXAMPLE = re.compile(r"(?i)\b(?:example|instance|e\.g\b|such as|like|say|suppose|named|called|replace)\b")
 _DENIAL = re.compile(r"(?i)\b(?:no|not|never|neither|nor|cannot|nothing)\b|n['’]t\b")
-_NAMES_A_SETTING = re.compile(r"(?i)\b(?:option|flag|parameter|argument|setting|variable)s?\b")
+_KIND = r"(?:option|flag|parameter|argument|setting)"
+_OPTION = re.compile(rf"`([A-Za-z]\w*+)` {_KIND}\b|\b{_KIND} `([A-Za-z]\w*+)`")
 _MOST_SEARCHES, _MOST_RIVALS = 200, 5000
 
 
@@ -58,7 +59,8 @@ def invented(check: Check, verdict: Verdict) -> Verdict | None:
     strays = sorted({stray.start: stray for stray in islice(reading.strays(), _MOST_SEARCHES)}.values())
     if not strays:
         return None
-    faults, conflicts = [], []
+    faults: list[Fault] = []
+    conflicts: list[Citation] = []
     for stray in strays:
         # A search of the sources for each of a long list would tell the reader no more.
         nearest = reading.nearest(stray) if len(faults) < 5 else None
@@ -102,16 +104,15 @@ class _Reading:
         pattern = re.escape(words) + after
         if pattern not in self._searches and len(self._searches) < _MOST_SEARCHES:
             text = self._text
-            places = (found.start() for found in re.finditer(pattern, text))
-            self._searches[pattern] = any(not re.match(r"\w", text[max(at - 1, 0) : at]) for at in places)
+            places = (found.start() for found in re.finditer(pattern, text, re.ASCII))
+            self._searches[pattern] = any(not re.match(r"(?a)\w", text[max(at - 1, 0) : at]) for at in places)
         return self._searches.get(pattern, "(?!" in after)
 
     def _has_name(self, name: str) -> bool:
         """In any of its spellings: `max_size`, `--max-size`, `maxSize` or "max size"."""
         parts = _parts(name)
-        return self._says(name, r"(?!\w)") or (
-            len(parts) > 1 and bool(re.search(r"[-_ .]?".join(parts) + r"(?![a-z\d_])", self._known))
-        )
+        spelled = rf"(?<![a-z\d_]){'[-_ .]?'.join(parts)}(?![a-z\d_])"
+        return self._says(name, r"(?!\w)") or bool(re.search(spelled, self._known))
 
     def strays(self) -> Iterator[_Stray]:
         claim = self._claim
@@ -162,8 +163,9 @@ class _Reading:
         if not flag.startswith("--"):
             is_listed = re.search(r"(?<!\S)`?-[A-Za-z]`?,? `?--[a-z]", self._text)
             return bool(program and is_listed and self._says(program, r"(?=`| [-\[])"))
-        has_options = re.search(r"--[a-z]{2}", self._text)
-        return bool(has_options) and (not program or self._says(program, r"(?=[^\w-]|\Z)"))
+        if not program:
+            return not _FENCE.match(self._claim)
+        return bool(re.search(r"--[a-z]{2}", self._text)) and self._says(program)
 
     def _keywords(self, code: str, offset: int) -> Iterator[_Stray]:
         callees: list[str | None] = []
@@ -194,16 +196,14 @@ class _Reading:
                 yield _Stray(offset + found.start(group), name, _COMPOUND)
 
     def _names(self, prose: str) -> Iterator[_Stray]:
+        options = {found.start(found.lastindex or 0) for found in _OPTION.finditer(self._claim)}
         for found in islice(_INLINE.finditer(self._claim), _MOST_SEARCHES):
-            name = _COMPOUND.match(found[1])
+            is_option = found.start(1) in options
+            name = re.match(r"\w+", found[1]) if is_option else _COMPOUND.match(found[1])
             if not name or not re.match(r"\Z|\(\)\Z| ?=", found[1][name.end() :]) or self._is_own(name[0]):
                 continue
-            meant = self._swapped_for(name[0], prose)
-            if not self._is_unknown(name[0]):
-                yield from [_Stray(found.start(1), name[0], _COMPOUND, meant)] * bool(meant)
-            elif (
-                meant or self._has_sibling(name[0]) or (_NAMES_A_SETTING.search(prose) and self._names_given)
-            ):
+            meant = self._swapped_for(name[0], prose) if _COMPOUND.fullmatch(name[0]) else ""
+            if meant or (self._is_unknown(name[0]) and (is_option or self._has_sibling(name[0]))):
                 yield _Stray(found.start(1), name[0], _COMPOUND, meant)
 
     def _swapped_for(self, name: str, prose: str) -> str:
@@ -211,7 +211,7 @@ class _Reading:
         roots = content_roots(prose)
         lines = [f"{u.context} {u.text}" for passage in self._check.passages for u in passage.units]
         near = [line for line in lines if 2 * len(roots & content_roots(line)) >= len(roots) > 2]
-        if any(name in line for line in near):
+        if any(name in _COMPOUND.findall(line) for line in near):
             return ""
         copied = (set(_COMPOUND.findall(line)) for line in near if roots <= content_roots(line))
         others = {other for names in copied for other in names if other not in self._claim}
