@@ -299,6 +299,8 @@ def resolve_verifier(
     if isinstance(asked, str | os.PathLike):
         if asked == "auto":
             return resolve_verifier("nli" if hub.can_run_locally() else "llm" if model else None, model)
+        if isinstance(asked, str) and asked.strip().lower() in ("", "none", "null", "off", "false"):
+            raise InputError(f"`verifier` cannot be {asked!r}. For no verifier, pass None, not a string.")
         if asked == "llm" and not model:
             raise InputError('verifier="llm" needs a model to ask. Pass one as `model`.')
         if asked == "llm":

@@ -8,6 +8,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from fullcite.generation.servers.hangup import Connection
 from fullcite.types.answer import CitedAnswer
 from fullcite.types.events import DoneEvent, Event
 from fullcite.types.model import ChatModel, Chunk, Request
@@ -22,9 +23,9 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    """Begin blocking work in the background, one job at a time."""
+    """Begin other steps in the background, one job at a time. They may call a model of their own."""
 
-    work: Callable[[], Any]
+    job: "Steps[Any]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,35 +49,41 @@ T = TypeVar("T")
 Steps = Generator[Step | Event, Any, T]
 
 
-def drive(steps: Steps[None]) -> Generator[Event, None, None]:
-    with closing(steps), closing(_Blocking()) as runner:
-        step = next(steps)
-        while not isinstance(step, DoneEvent):
-            try:
-                result = runner.do(step) if isinstance(step, Step) else None
-            except Exception as error:
-                step = steps.throw(error)
-                continue
-            if not isinstance(step, Step):
+def drive(steps: Steps[None], runner: "_Blocking | None" = None) -> Generator[Event, None, None]:
+    with closing(steps), closing(runner or _Blocking()) as runner:
+        step = next(steps, None)
+        while step and not isinstance(step, DoneEvent):
+            if isinstance(step, Step):
+                try:
+                    result = runner.do(step)
+                except Exception as error:
+                    step = _resume(steps.throw, error)
+                else:
+                    step = _resume(steps.send, result)
+            else:
                 yield step
-            step = steps.send(result)
-    yield step
+                step = next(steps, None)
+    if step:
+        yield step
 
 
 async def adrive(steps: Steps[None]) -> AsyncGenerator[Event, None]:
     with closing(steps):
         async with aclosing(_Async()) as runner:
-            step = next(steps)
-            while not isinstance(step, DoneEvent):
-                try:
-                    result = await runner.do(step) if isinstance(step, Step) else None
-                except Exception as error:
-                    step = steps.throw(error)
-                    continue
-                if not isinstance(step, Step):
+            step = next(steps, None)
+            while step and not isinstance(step, DoneEvent):
+                if isinstance(step, Step):
+                    try:
+                        result = await runner.do(step)
+                    except Exception as error:
+                        step = _resume(steps.throw, error)
+                    else:
+                        step = _resume(steps.send, result)
+                else:
                     yield step
-                step = steps.send(result)
-    yield step
+                    step = next(steps, None)
+    if step:
+        yield step
 
 
 def finish(steps: Steps[None]) -> CitedAnswer:
@@ -91,21 +98,52 @@ async def afinish(steps: Steps[None]) -> CitedAnswer:
     return done.answer
 
 
+def _resume(method: Callable[[Any], Step | Event], value: object) -> Step | Event | None:
+    try:
+        return method(value)
+    except StopIteration:
+        return None
+
+
+class _Job:
+    """Steps that show nothing, and give a result."""
+
+    def __init__(self, steps: Steps[Any]) -> None:
+        self._steps = steps
+        self._result: Any = None
+
+    def run(self, runner: "_Blocking") -> Any:
+        list(drive(self._keeping_result(), runner))
+        return self._result
+
+    async def arun(self) -> Any:
+        await anext(adrive(self._keeping_result()), None)
+        return self._result
+
+    def _keeping_result(self) -> Steps[None]:
+        self._result = yield from self._steps
+
+
 class _Blocking:
     """Reads the model in the caller's thread, except while a job runs and either may finish first."""
 
     def __init__(self) -> None:
         self._chunks: Iterator[Chunk] = iter(())
-        self._context = copy_context()
+        self._connection = Connection()
+        self._context = self._connection.context
         self._threads = ThreadPoolExecutor(2, "fullcite")
         self._job: Future[Any] | None = None
+        self._job_runner: _Blocking | None = None
         self._read: Future[Chunk | None] | None = None
 
     def do(self, step: Step) -> Any:
+        if self._connection.is_cut:
+            raise asyncio.CancelledError  # No `Exception`, so that the steps do not take it for a failure.
         if isinstance(step, Run):
             return step.work()
         if isinstance(step, Start):
-            self._job = self._threads.submit(copy_context().run, step.work)
+            self._job_runner = _Blocking()
+            self._job = self._threads.submit(copy_context().run, _Job(step.job).run, self._job_runner)
             return None
         if isinstance(step, Open):
             self._chunks = iter(self._context.run(step.model.generate, step.request))
@@ -120,14 +158,22 @@ class _Blocking:
         return read.result() if read else self._next_chunk()
 
     def _next_chunk(self) -> Chunk | None:
-        return self._context.run(lambda: next(self._chunks, None))
+        try:
+            return self._context.run(lambda: next(self._chunks, None))
+        except Exception:
+            if self._connection.is_cut:
+                raise asyncio.CancelledError from None
+            raise
 
     def close(self) -> None:
         def hang_up(_: object = None) -> None:
             if close := getattr(self._chunks, "close", None):
                 self._context.run(close)
 
+        if self._job_runner:
+            self._job_runner._connection.cut()  # Its own thread closes it, at its next step.
         if self._read:
+            self._connection.cut()
             # A generator cannot be closed while another thread is in it.
             self._read.add_done_callback(hang_up)
         else:
@@ -145,7 +191,7 @@ class _Async:
         if isinstance(step, Run):
             return await asyncio.to_thread(step.work)
         if isinstance(step, Start):
-            self._job = asyncio.create_task(asyncio.to_thread(step.work))
+            self._job = asyncio.create_task(_Job(step.job).arun())
             return None
         if isinstance(step, Open):
             self._chunks = aiter(step.model.agenerate(step.request))

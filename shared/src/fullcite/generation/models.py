@@ -5,11 +5,11 @@ import inspect
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Literal
+from typing import Any
 
+from fullcite.generation.servers.hangup import Connection
 from fullcite.types.errors import InputError, ModelError
 from fullcite.types.model import ChatModel, Chunk, Message, ModelInfo, Request
 
@@ -21,13 +21,6 @@ With its adapter installed, also a LangChain model or a LlamaIndex LLM.
 """
 
 _ADAPTERS = {"langchain_core": "langchain_fullcite", "llama_index": "llamaindex_fullcite"}
-_OUT_OF_TOKENS = {
-    "length",
-    "max_tokens",
-    "max_output_tokens",
-    "model_length",
-    "model_context_window_exceeded",
-}
 
 
 def as_chat_model(model: ModelLike) -> ChatModel:
@@ -91,21 +84,15 @@ def _as_chunk(reply: object) -> Chunk:
     return Chunk(reply)
 
 
-def finish_reason_of(reported: object) -> Literal["stop", "length"] | None:
-    """Providers have several words for running out of tokens."""
-    if not reported:
-        return None
-    word = str(getattr(reported, "name", reported)).lower()
-    return "length" if word in _OUT_OF_TOKENS else "stop"
-
-
 async def in_thread(chunks: Iterator[Chunk]) -> AsyncGenerator[Chunk, None]:
     """Read a blocking iterator without blocking the event loop, and close it when cancelled."""
-    context, thread = copy_context(), ThreadPoolExecutor(1)
+    connection, thread = Connection(), ThreadPoolExecutor(1)
+    context = connection.context
     try:
         while chunk := await asyncio.wrap_future(thread.submit(context.run, lambda: next(chunks, None))):
             yield chunk
     finally:
+        connection.cut()
         if isinstance(chunks, Generator):
             thread.submit(context.run, chunks.close)
         thread.shutdown(wait=False)

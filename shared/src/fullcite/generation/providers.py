@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from fullcite.generation.models import finish_reason_of
+from fullcite.generation.endings import Ending, finish_reason_of, word_of
 from fullcite.generation.servers.fields import Server
 from fullcite.generation.servers.reply import Reply
 from fullcite.types.errors import InputError
@@ -12,15 +12,8 @@ from fullcite.types.model import Chunk, QuoteConstraint, Request
 
 T = TypeVar("T")
 
-_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
-_FILTERED = {
-    "content_filtered",
-    "guardrail_intervened",
-    "prohibited_content",
-    "recitation",
-    "refusal",
-    "safety",
-}
+_REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "finishReason")
+_NOT_BLOCKED = ("block_reason_unspecified", "blocked_reason_unspecified")
 
 
 def is_a(model: object, class_name: str) -> bool:
@@ -54,15 +47,21 @@ def first_field(holders: Iterable[object], *names: str) -> Any:
     return next(filter(None, values), None)
 
 
-def reason_in(*holders: object) -> str | None:
+def reason_in(*holders: object) -> Ending | None:
     """Why a reply ended, in the words of OpenAI's chat API, wherever and however its provider says so."""
-    reported = first_field(holders, *_REASON_KEYS) or first_field(
-        [first_field(holders, "incomplete_details")], "reason"
+    return finish_reason_of(_reported_in(holders))
+
+
+def _reported_in(holders: Iterable[object]) -> object:
+    # Gemini gives a reason for blocking a prompt, and OpenAI's Responses API a status.
+    blocked = first_field([first_field(holders, "prompt_feedback")], "block_reason")
+    status = first_field(holders, "status")
+    return (
+        (blocked and word_of(blocked) not in _NOT_BLOCKED and "content_filter")
+        or first_field(holders, *_REASON_KEYS)
+        or first_field([first_field(holders, "incomplete_details")], "reason")
+        or (status in ("completed", "incomplete", "failed", "cancelled") and status)
     )
-    if not reported:
-        return None
-    word = str(getattr(reported, "name", reported)).lower()
-    return "length" if finish_reason_of(word) == "length" else "content_filter" if word in _FILTERED else word
 
 
 class ProviderReply(Reply):
@@ -73,7 +72,7 @@ class ProviderReply(Reply):
         self._says_why = says_why
 
     def read_reason(self, *holders: object) -> None:
-        self._reason = reason_in(*holders) or self._reason
+        self._read_reason(_reported_in(holders))
 
     def read_usage(self, *holders: object) -> None:
         """Takes the totals so far."""

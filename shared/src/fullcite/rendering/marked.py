@@ -75,7 +75,10 @@ class Numbering:
 
 
 class MarkedStream:
-    """Turns events into the parts of the marked text. Text waits only for the markers before it."""
+    """Turns events into the parts of the marked text. Text waits for the markers before it.
+
+    It also does not begin while the checker reads the sources: it would stand still after one sentence.
+    """
 
     def __init__(self) -> None:
         self._numbering = Numbering()
@@ -95,13 +98,15 @@ class MarkedStream:
         shown = len(self._parts)
         if isinstance(event, TextEvent):
             self._waiting.append(event)
+            if event.early:
+                return ""
         elif isinstance(event, ClaimEvent):
+            self._release()
             self._show(self._markers(event))
             self._claims += 1
         elif (refusal := event.answer.refusal) and not self.result.text.endswith(refusal.message):
             self._show("\n\n" + refusal.message)
-        while self._waiting and self._waiting[0].claims_before <= self._claims:
-            self._show(self._waiting.popleft().text)
+        self._release()
         return "".join(self._parts[shown:])
 
     def close(self) -> str:
@@ -110,6 +115,10 @@ class MarkedStream:
         self._waiting.clear()
         self._show(rest)
         return rest
+
+    def _release(self) -> None:
+        while self._waiting and self._waiting[0].claims_before <= self._claims:
+            self._show(self._waiting.popleft().text)
 
     def _show(self, text: str) -> None:
         self._parts.append(text)

@@ -71,6 +71,8 @@ class ModelInfo:
     """None to have tokens estimated from the length of the text."""
     forces_citations: bool = False
     """Under a ranked `QuoteConstraint` it puts the markers in itself, so the prompt need not ask for them."""
+    concurrent: bool = True
+    """False if it takes one call at a time. As a stream's judge it then waits until the answer is written."""
 
 
 @runtime_checkable

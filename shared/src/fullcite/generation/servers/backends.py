@@ -82,7 +82,11 @@ class LlamaCpp:
         self.llama = model.model
         self.settings = {"max_tokens": min(_REPLY_TOKENS, self.llama.n_ctx() // 4), **settings}
         self.info = ModelInfo(
-            constraints_of("llama.cpp"), self.llama.n_ctx(), self.settings["max_tokens"], self._count_tokens
+            constraints_of("llama.cpp"),
+            self.llama.n_ctx(),
+            self.settings["max_tokens"],
+            self._count_tokens,
+            concurrent=False,
         )
 
     def _count_tokens(self, text: str) -> int:
@@ -128,7 +132,11 @@ class Plain:
 
             limit = _REPLY_TOKENS
             self.settings["sampling_params"] = SamplingParams(max_tokens=limit)
-        self.info = ModelInfo(frozenset(self._TAKES.get(provider, ())), max_output_tokens=limit)
+        self.info = ModelInfo(
+            frozenset(self._TAKES.get(provider, ())),
+            max_output_tokens=limit,
+            concurrent=provider not in ("mlxlm", "vllm_offline"),
+        )
 
     def prepare(self, request: Request) -> dict[str, Any]:
         import outlines
@@ -155,7 +163,7 @@ class Plain:
         return {"stream": stream, "start": partial(method, prompt, output, **settings)}
 
     def call(self, prepared: dict[str, Any]) -> Generator[Chunk]:
-        with _lock_of(self.model) if self.provider in ("mlxlm", "vllm_offline") else nullcontext():
+        with nullcontext() if self.info.concurrent else _lock_of(self.model):
             if prepared["stream"]:
                 with closing(prepared["start"]()) as texts:
                     yield from (Chunk(text or "") for text in texts)

@@ -4,7 +4,8 @@ from collections.abc import AsyncGenerator, Generator, Mapping
 from typing import Any
 
 from fullcite.generation.servers.fields import Server, request_fields
-from fullcite.generation.servers.reply import Reply
+from fullcite.generation.servers.hangup import interruptible
+from fullcite.generation.servers.reply import Reply, readable
 from fullcite.types.errors import ModelError
 from fullcite.types.model import Chunk, Request
 
@@ -21,25 +22,27 @@ def arguments(request: Request, server: Server | None, settings: Mapping[str, An
 
 def complete(client: Any, arguments: Mapping[str, Any]) -> Generator[Chunk]:
     reply = Reply()
-    response = client.chat.completions.create(**arguments)
-    if arguments["stream"]:
-        with response:
-            for part in response:
-                yield reply.read_openai(_as_dict(part))
-    else:
-        yield reply.read_openai(_as_dict(response))
+    with readable():
+        response = client.chat.completions.create(**arguments)
+        if arguments["stream"]:
+            with response, interruptible(response.response):
+                for part in response:
+                    yield reply.read_openai(_as_dict(part))
+        else:
+            yield reply.read_openai(_as_dict(response))
     yield reply.end()
 
 
 async def acomplete(client: Any, arguments: Mapping[str, Any]) -> AsyncGenerator[Chunk]:
     reply = Reply()
-    response = await client.chat.completions.create(**arguments)
-    if arguments["stream"]:
-        async with response:
-            async for part in response:
-                yield reply.read_openai(_as_dict(part))
-    else:
-        yield reply.read_openai(_as_dict(response))
+    with readable():
+        response = await client.chat.completions.create(**arguments)
+        if arguments["stream"]:
+            async with response:
+                async for part in response:
+                    yield reply.read_openai(_as_dict(part))
+        else:
+            yield reply.read_openai(_as_dict(response))
     yield reply.end()
 
 

@@ -111,7 +111,7 @@ class OpenAICompatible:
 
         try:
             listed = self._client.with_options(timeout=5, max_retries=0).get("/models", cast_to=object)
-        except APIError as error:
+        except (APIError, ValueError) as error:
             logger.warning("Could not ask the server for its window (%s). Pass context_window=.", error)
             return None
         cards = (listed.get("data") if isinstance(listed, dict) else None) or []

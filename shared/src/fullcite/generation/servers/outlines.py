@@ -9,6 +9,7 @@ from typing import Any, cast
 from fullcite.generation.models import in_thread
 from fullcite.generation.servers import backends
 from fullcite.generation.servers.fields import Server, server_at
+from fullcite.generation.servers.reply import readable
 from fullcite.types.errors import InputError
 from fullcite.types.model import Chunk, Request
 
@@ -48,7 +49,7 @@ class OutlinesModel:
 
         if self._is_async:
             raise InputError("This Outlines model has an async client. Call aanswer, astream or acite.")
-        with normalize_provider_errors(self._provider):
+        with normalize_provider_errors(self._provider), readable():
             yield from self._backend.call(self._backend.prepare(request))
 
     def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
@@ -58,7 +59,7 @@ class OutlinesModel:
         from outlines.exceptions import normalize_provider_errors
 
         prepared = await asyncio.to_thread(self._backend.prepare, request)
-        with normalize_provider_errors(self._provider):
+        with normalize_provider_errors(self._provider), readable():
             async with aclosing(self._backend.acall(prepared)) as chunks:
                 async for chunk in chunks:
                     yield chunk
