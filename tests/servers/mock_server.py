@@ -18,7 +18,7 @@ class MockServer(ThreadingHTTPServer):
         """The text, or a function from the request's body to it."""
         self.finish_reason = "stop"
         self.fault = None
-        """A status code, "silence", "torn", "error", "refusal", "page" or "hang"."""
+        """A status code, "silence", "torn", "error", "refusal", "page", "hang", or bytes to send."""
         self.cards = [{"id": "other", "max_model_len": 1}, {"id": "m", "max_model_len": 9000}]
         self.bodies, self.headers = [], []
         self.waiting, self.hung_up = Event(), Event()
@@ -48,6 +48,10 @@ class Handler(BaseHTTPRequestHandler):
         text = mock.reply(body) if callable(mock.reply) else mock.reply
         if isinstance(mock.fault, int):
             self.send({"error": {"message": "Not now."}}, status=mock.fault)
+        elif isinstance(mock.fault, bytes):
+            is_events = body.get("stream") and self.path != "/api/chat"
+            self.start("text/event-stream" if is_events else "application/json")
+            self.wfile.write(b"data: %b\n\n" % mock.fault if is_events else mock.fault + b"\n")
         elif mock.fault == "page":
             self.start("text/html")
             self.wfile.write(b"<html>Welcome</html>")

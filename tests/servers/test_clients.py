@@ -75,6 +75,22 @@ async def test_a_stream_that_breaks_is_an_error_after_the_text_so_far(mock, read
     assert [(chunk.text, chunk.finish_reason) for chunk in chunks] == [("Hello", None)]
 
 
+@pytest.mark.parametrize("stream", [True, False])
+async def test_broken_json_is_a_model_error(mock, read, stream):
+    mock.fault = b'{"choices": [{"delta": {"content": "Hel'
+    with pytest.raises(ModelError, match="not valid JSON"):
+        await read([], stream)
+
+
+@pytest.mark.parametrize(
+    ("reason", "words"), [("repetition", "stopped"), ("SAFETY", "turned the request down")]
+)
+async def test_a_reply_that_was_stopped_is_an_error(mock, read, reason, words):
+    mock.finish_reason = reason
+    with pytest.raises(ModelError, match=f"{words}.*{reason.lower()}"):
+        await read([])
+
+
 async def test_a_rate_limit_is_the_librarys_own_error(mock, read):
     mock.fault = 429
     with pytest.raises((RateLimitError, openai.RateLimitError)):

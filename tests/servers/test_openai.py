@@ -104,6 +104,17 @@ def test_a_reply_that_is_no_answer_is_an_error(mock, stream, fault, reason):
         ask(OpenAICompatible("m", mock.url), stream=stream)
 
 
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    "body",
+    [b"", b"\xff\xfe{", b"[1]", b'{"choices": "no"}', b'{"choices": [{"message": {"content": 5}}]}'],
+)
+def test_json_of_another_shape_is_a_model_error(mock, stream, body):
+    mock.fault = body
+    with pytest.raises(ModelError):
+        ask(OpenAICompatible("m", mock.url), stream=stream)
+
+
 def test_a_stalled_stream_times_out(mock):
     mock.fault = "hang"
     with pytest.raises(openai.APITimeoutError):

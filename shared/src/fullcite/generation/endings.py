@@ -1,5 +1,6 @@
 """The words in which providers say why a reply ended. Only one that is known to mean "finished" counts so."""
 
+import re
 from typing import Literal
 
 Ending = Literal["stop", "length", "content_filter", "error"]
@@ -22,11 +23,13 @@ _WORDS: dict[Ending | None, str] = {
     """,
 }
 _ENDINGS = {word: ending for ending, words in _WORDS.items() for word in words.split()}
+_ENDINGS["1"] = "stop"  # Gemini's STOP, where its enum has become a number.
 
 
 def word_of(reported: object) -> str:
-    """Providers give a string or a member of an enum."""
-    return str(getattr(reported, "name", reported)).lower()
+    """Providers give a string or a member of an enum. Joining a stream's chunks can make "stopstop"."""
+    word = str(getattr(reported, "name", reported))[:100].lower().rpartition(".")[2]
+    return re.sub(r"^(.{3,}?)\1+$", r"\1", word)
 
 
 def finish_reason_of(reported: object) -> Ending | None:
