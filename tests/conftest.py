@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.llama_server"]
@@ -9,3 +10,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
+@pytest.fixture(autouse=True)
+def one_judge_call(monkeypatch):
+    """A scripted reply is one burst of text, however slow the machine, so one scripted judge's reply fits."""
+    monkeypatch.setattr("fullcite.pipeline.checks._BURST", 3)

@@ -9,6 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import langchain_fullcite as lc
+import llamaindex_fullcite as li
 from fullcite import Chunk, Citer, ClaimEvent, InputError, ModelInfo, TextEvent
 from fullcite.generation.models import in_thread
 from fullcite.generation.servers.openai import OpenAICompatible
@@ -18,6 +20,8 @@ from fullcite.verification.local.models import Opinion
 from fullcite.verification.local.verifier import LocalVerifier
 from tests.core.test_guarantees import documents, outputs
 from tests.fakes import HANDBOOK, ScriptedModel, judge_reply
+from tests.langchain_adapter import kit
+from tests.llamaindex import parts
 from tests.servers.mock_server import MockServer
 
 PATIENCE = 10
@@ -25,6 +29,11 @@ LEAVE, HOTELS, GYM = "Staff get 25 days of leave.", "Hotels are capped at 150 EU
 SHOWN = f"{LEAVE} [1] {HOTELS} [2] {GYM} [unsupported]"
 
 both = pytest.mark.parametrize("is_async", [False, True], ids=["sync", "async"])
+
+
+@pytest.fixture
+def one_judge_call():
+    """Here the judge is called as it is in production."""
 
 
 def claims_in(messages):
@@ -117,6 +126,42 @@ async def test_a_marker_is_shown_while_the_model_is_still_writing(is_async):
     shown, answer = await read(Citer(writer, verifier=judge), is_async, signals)
     assert (shown, judge.asked) == (SHOWN, [[LEAVE], [HOTELS], [GYM]])
     assert answer.usage.model_dump() == {"calls": 4, "input_tokens": 300, "output_tokens": 30}
+
+
+@both
+@pytest.mark.parametrize("adapter", ["langchain", "llamaindex"])
+async def test_so_it_is_in_both_adapters(adapter, is_async):
+    first, shown = threading.Event(), []
+    writer = Model(f"{LEAVE} Hotels are", first, f" capped at 150 EUR. {GYM}")
+
+    def show(text):
+        shown.append(text)
+        if "[1]" in text:
+            first.set()
+
+    if adapter == "langchain":
+        judge = kit.Scripted(lambda messages: verdicts_for([{"content": messages[-1].text}]))
+        runnable = lc.FullCiteRunnable(writer, verifier=judge)
+        chunks = runnable.astream(kit.ASK) if is_async else in_thread(runnable.stream(kit.ASK))
+        async for chunk in chunks:
+            show(chunk.text)
+    else:
+        made = li.FullCiteSynthesizer(writer, verifier=Judge(), streaming=True)
+        if is_async:
+            async for text in (await made.asynthesize("Leave?", parts.handbook())).async_response_gen():
+                show(text)
+        else:
+            for text in made.synthesize("Leave?", parts.handbook()).response_gen:
+                show(text)
+    assert "".join(shown) == SHOWN
+
+
+@both
+async def test_a_reply_that_arrives_at_once_costs_one_call(is_async, monkeypatch):
+    monkeypatch.setattr("fullcite.pipeline.checks._BURST", PATIENCE)
+    judge = Judge()
+    await read(Citer(lambda _: f"{LEAVE} {HOTELS} {GYM}", verifier=judge), is_async)
+    assert judge.asked == [[LEAVE, HOTELS, GYM]]
 
 
 @both

@@ -94,7 +94,7 @@ class Attempt:
         self.raw, self.truncated = raw, truncated
         yield from self._advance(writing=False)
         while self._busy or self._owed:
-            self._checked((yield Join()) if self._busy else (yield from self._checks.batch(writing=False)))
+            self._checked((yield Join()) if self._busy else (yield from self._checks.batch()))
             yield from self._advance(writing=False)
         self.transcript.close()
         yield from self.show()
@@ -112,10 +112,12 @@ class Attempt:
     def _advance(self, *, writing: bool) -> Steps[None]:
         """The next job starts before anything is shown, so that a slow reader does not hold it up."""
         yield from self._take()
+        if not writing:
+            self._checks.complete.set()
         if self._overlap and not self._busy:
             if self._owed:
                 self._busy = True
-                yield Start(self._checks.batch(writing=writing))
+                yield Start(self._checks.batch())
             elif writing and self._ahead and (job := self._ahead.job()):
                 self._busy = True
                 yield Start(job)

@@ -3,11 +3,11 @@
 In a stream, a batch runs in the background while more sentences are added. Only one runs at a time.
 """
 
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from threading import Event
 
 from fullcite.drivers import Next, Open, Run, Steps
 from fullcite.parsing.parser import Draft
@@ -29,9 +29,11 @@ class Checks:
         self._checker = checker
         self._ledger = ledger
         self.waiting: deque[Draft] = deque()
+        self.complete = Event()
+        """Set once no more sentences will be added."""
 
-    def batch(self, *, writing: bool) -> Steps[list[Claim]]:
-        """The next claims, at least one. `writing`: more sentences may yet be added."""
+    def batch(self) -> Steps[list[Claim]]:
+        """The next claims, at least one."""
         raise NotImplementedError
 
     def _take(self, most: int | None = None) -> list[Draft]:
@@ -51,7 +53,7 @@ class VerifierChecks(Checks):
         self._verifier = verifier
         self._most = 1 if singly else None
 
-    def batch(self, *, writing: bool) -> Steps[list[Claim]]:
+    def batch(self) -> Steps[list[Claim]]:
         claims: list[Claim] = yield Run(partial(self._checker.check, self._take(self._most), self._verify))
         return claims
 
@@ -85,9 +87,9 @@ class JudgeChecks(Checks):
         self._was_idle = True
         self._is_down = False
 
-    def batch(self, *, writing: bool) -> Steps[list[Claim]]:
-        if writing and self._was_idle:
-            yield Run(partial(time.sleep, _BURST))
+    def batch(self) -> Steps[list[Claim]]:
+        if self._was_idle and not self.complete.is_set():
+            yield Run(partial(self.complete.wait, _BURST))
         yield Run(self._plan)
         # What needs no verdict, such as code, does not wait for those after it.
         while len(self._verdicts) < self._planned[0][0]:
