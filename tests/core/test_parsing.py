@@ -636,6 +636,7 @@ def test_half_of_a_providers_marker_is_not_shown(half):
         "{}<|end|><|start|>assistant<|channel|>final<|message|>{}",
         "<|channel|>final<|message|>{1}",
         "analysis{}assistantfinal{}",
+        "\nanalysis{}assistantfinal{}",
     ],
 )
 def test_other_models_reasoning_is_left_out(layout):

@@ -8,7 +8,7 @@ from fullcite.parsing.dialects import RAISED
 from fullcite.parsing.footer import read_footer
 from fullcite.parsing.markers import END, Marker, Reading, UndecidedError, ahead, behind
 from fullcite.parsing.names import SourceNames
-from fullcite.parsing.reasoning import read_tag
+from fullcite.parsing.reasoning import Role, read_tag
 from fullcite.parsing.runs import MarkerReader
 from fullcite.text.scanner import LONGEST_END, REASONING_END, Scanner, Segment
 
@@ -17,6 +17,7 @@ _TRIGGER = re.compile(
     rf"[\[{{(【［<\ue200]|(?<=\s)(?:S(?![^oO])|R(?![^eE]))|(?<=\n)[*#]|(?<=[.!?。])[{RAISED}]"
     r"|(?:(?<![*_])[*_]{1,3}|~~?|[%^]|[,;–—] ?)(?=[\[{(【<\ue200]|\Z)"
 )
+_FIRST_LETTER = re.compile(r"\S")
 _SEPARATOR = r"[,;] ?(?=[\[{【])"
 _HALF_MARKER = re.compile(r"""[{\[]["']?doc|\[(?:s?\d|cite[:_])|\ue200|</?cite\b|</text>""")
 _CONTEXT = 200
@@ -56,7 +57,8 @@ class AnswerParser:
         self._nuls = ""
         self._arrived: list[str] = []
         self._awaited = 0  # Characters to come before the unread output is looked at again.
-        self._in_reasoning = self._saw_reasoning = in_reasoning
+        self._in_reasoning = in_reasoning
+        self._last_tag: Role | None = "opens" if in_reasoning else None
         self._out: list[Parsed] = []
         self._cut_off: bool | None = None
         self.truncated = False
@@ -122,10 +124,10 @@ class AnswerParser:
                 if not self._skip_reasoning():
                     return
                 continue
-            at = self._at
-            if not (raw[at] == "a" and not self._length):
-                trigger = _TRIGGER.search(raw, at, size)
-                at = trigger.start() if trigger else size
+            trigger = None if self._length else _FIRST_LETTER.search(raw, self._at, size)
+            if not trigger or trigger[0] != "a":  # Of gpt-oss's "analysis".
+                trigger = _TRIGGER.search(raw, self._at, size)
+            at = trigger.start() if trigger else size
             self._write(raw[self._at : at])
             self._at = at
             if at == size:
@@ -155,10 +157,10 @@ class AnswerParser:
         raw = self._raw
         if raw[at] not in "<[a":
             return False
-        tag = read_tag(raw, at, self._before, may_restart=not self._saw_reasoning, cut_off=self._cut_off)
+        tag = read_tag(raw, at, self._before, self._last_tag, self._cut_off)
         if not tag or self._in_code():
             return False
-        self._saw_reasoning = True
+        self._last_tag = tag.does
         if tag.does == "stays" or (tag.does == "restarts" and self._names.contain(raw[at : tag.end])):
             self._write(raw[at : tag.end])
             self._at = tag.end
@@ -176,7 +178,9 @@ class AnswerParser:
         if after_marker and not self._space and (separator := ahead(_SEPARATOR, raw, at)):
             at = separator.end()  # The comma in "[1], [2]" goes with the markers.
         # A marker is no context for the next, unless that starts a sentence or a line.
-        stands_apart = not after_marker or "\n" in self._space or behind(r"\p{STerm}", self._tail)
+        stands_apart = (
+            not after_marker or "\n" in self._space or (self._space and behind(r"\p{STerm}", self._tail))
+        )
         before = self._tail + (self._space[-_CONTEXT:] or " " * after_marker) if stands_apart else ""
         before = before if self._length else "\n"
         is_footer = raw[at] in "SR*#" or (raw[at] == "[" and not self._has_links)

@@ -20,14 +20,17 @@ _SPOKEN_OF = (
 )
 
 
+Role = Literal["opens", "restarts", "nothing", "stays"]
+"""A tag opens reasoning; shows that all before it was reasoning; is only dropped; or is prose."""
+
+
 class Tag(NamedTuple):
     end: int
-    does: Literal["opens", "restarts", "nothing", "stays"]
-    """It opens reasoning; shows that all before it was reasoning; is only dropped; or is prose."""
+    does: Role
 
 
-def read_tag(raw: str, at: int, before: str, *, may_restart: bool, cut_off: bool | None) -> Tag | None:
-    """`before` is the end of the prose so far. `may_restart`: no opening tag has been seen."""
+def read_tag(raw: str, at: int, before: str, last: Role | None, cut_off: bool | None) -> Tag | None:
+    """`before` is the end of the prose so far. `last` is what the tag before this one did."""
     is_first = not before.strip()
     if raw[at] == "a":
         return _block(raw, at, cut_off) if is_first and ahead(_BARE_CHANNEL, raw, at) else None
@@ -41,13 +44,13 @@ def read_tag(raw: str, at: int, before: str, *, may_restart: bool, cut_off: bool
     if tag["opens"]:
         if is_first:
             return Tag(end, "opens")
-        # After a colon it is an example.
-        starts_block = behind(r"[^:：\s]\s*\n\s*", before)
+        # After a colon, or in an answer that speaks of tags, it is an example.
+        starts_block = last != "stays" and behind(r"[^:：\s]\s*\n\s*", before)
         return (starts_block and _block(raw, end, cut_off)) or Tag(end, "stays")
     if is_first and "|" in tag[0]:
         return Tag(end, "nothing")
     in_sentence = behind(r"\S[ \t]+|(?<!\S)[\"'“(*]+|[:：]\s+", before) and not behind(SENTENCE_END, before)
-    is_sure = may_restart and (not in_sentence or ahead(r"\w", raw, end))
+    is_sure = last is None and (not in_sentence or ahead(r"\w", raw, end))
     return Tag(end, "restarts" if is_sure else "stays")
 
 

@@ -21,7 +21,8 @@ class MarkerReader:
 
     def read(self, raw: str, at: int, before: str) -> Reading | None:
         """`before` is the end of the prose so far, or empty if a marker came last."""
-        if raw[at] in "[【*_" and roles.may_be_noun(before) and (noun := self._as_noun(raw, at, before)):
+        may_be_noun = before and raw[at] in "[【*_" and roles.may_be_noun(before)
+        if may_be_noun and (noun := self._as_noun(raw, at, before)):
             return noun
         first = self._one(raw, at, before, _DEEPEST)
         if not first or not first.markers or first.edge or first.unfinished:
