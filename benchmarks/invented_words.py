@@ -1,6 +1,6 @@
 """How often the guard on addresses and identifiers fires: `python -m benchmarks.invented_words DATA_FOLDER`.
 
-It runs no model. A verifier passes everything, so that each flag is this guard's.
+It runs no model. Only this guard's flags are counted.
 """
 
 import argparse
@@ -21,9 +21,13 @@ _TECHNICAL = re.compile(r"`|://|www\.|\w@\w|\]\(|--\w")
 class Credulous:
     reads = True
 
+    def __init__(self) -> None:
+        self.flagged: set[str] = set()
+
     def verify(self, checks: Sequence[Check]) -> list[Verdict]:
         passed = Verdict(Status.NOT_NEEDED)
-        return [invented(check, passed) or passed for check in checks]
+        self.flagged |= {check.claim for check in checks if invented(check, passed)}
+        return [passed] * len(checks)
 
 
 def measure(paths: Sequence[Path], data: Path, show: bool) -> None:
@@ -33,16 +37,18 @@ def measure(paths: Sequence[Path], data: Path, show: bool) -> None:
         sources = [{"text": one["text"], "title": one["title"]} for one in documents_of(row, data)]
         for answer in row["answers"]:
             faulty = [one["span"] for one in answer["sentences"] if one["label"] in FAULTY]
-            for claim in cite(answer["response"], sources, answer["question"], Credulous()).claims:
+            verifier = Credulous()
+            for claim in cite(answer["response"], sources, answer["question"], verifier).claims:
+                is_flagged = claim.status.flagged if is_block(claim.text) else claim.text in verifier.flagged
                 is_true = not any(start < claim.end and claim.start < end for start, end in faulty)
                 kinds = ["code blocks"] if is_block(claim.text) else ["sentences"]
                 if kinds == ["sentences"] and _TECHNICAL.search(claim.text):
                     kinds.append("sentences with code or an address")
                 kinds = [f"{'true' if is_true else 'faulty'} {kind}" for kind in kinds]
                 seen.update(kinds)
-                flagged.update(kinds * claim.status.flagged)
-                if show and is_true and claim.faults:
-                    print(row["id"], repr(claim.text), [fault.reason for fault in claim.faults])
+                flagged.update(kinds * is_flagged)
+                if show and is_true and is_flagged:
+                    print(row["id"], repr(claim.text))
     for kind, count in sorted(seen.items(), reverse=True):
         print(f"  {kind}: {flagged[kind]} of {count} flagged ({flagged[kind] / count:.4f})")
 

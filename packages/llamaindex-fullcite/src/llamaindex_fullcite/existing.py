@@ -16,7 +16,9 @@ from fullcite import CitedAnswer, Citer, InputError
 from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display
 from fullcite.rendering.marked import unmark
+from fullcite.rendering.portable import quoted_spans
 from fullcite.selection.results import as_json
+from fullcite.text.fields import find_values, only_spans
 from llamaindex_fullcite.model import to_model
 from llamaindex_fullcite.nodes import ANSWER_KEY, Passage, read_nodes, with_text
 from llamaindex_fullcite.results import tool_outputs
@@ -143,7 +145,18 @@ def _unlabelled(nodes: Sequence[NodeWithScore]) -> list[NodeWithScore]:
     return [with_text(item, item.get_content().partition("\n")[2]) for item in nodes]
 
 
+def _as_shown(passage: Passage, spans: Mapping[str, list[tuple[int, int]]]) -> Passage:
+    """Apps show `source_nodes`, and a tool's JSON may have fields that are not for the reader."""
+    node, source = passage
+    if not find_values(source.text):
+        return passage
+    return Passage(with_text(node, only_spans(source.text, spans.get(source.id, ()))), source)
+
+
 def _written(response: object, answer: CitedAnswer, passages: list[Passage], display: Display) -> Response:
+    if isinstance(response, AgentOutput):
+        spans = quoted_spans(answer)
+        passages = [_as_shown(passage, spans) for passage in passages]
     cited = ResponseWriter(passages, display).whole(answer)
     own = getattr(response, "metadata", None) or {}
     kept = {key: value for key, value in own.items() if key not in (ANSWER_KEY, CLAIMS_KEY)}

@@ -2,7 +2,7 @@
 
 from fullcite.parsing.markers import UNVERIFIED_FLAG
 from fullcite.rendering.captions import doubt_sign, printable
-from fullcite.rendering.marked import Numbering, flag_of
+from fullcite.rendering.marked import Numbering, flag_of, following
 from fullcite.types.answer import CitedAnswer
 
 
@@ -14,6 +14,6 @@ def to_inline(answer: CitedAnswer) -> str:
         versions = [numbering.version(sources[c.doc_id]) for c in claim.citations]
         doubt = doubt_sign(claim) and UNVERIFIED_FLAG  # These markers have no number to put "?" after.
         notes = [*(f"[{version}]" for version in versions if version), doubt, flag_of(claim)]
-        parts.append(" ".join(filter(None, (answer.text[at : claim.end], *markers, *notes))))
+        parts.append(answer.text[at : claim.end] + following(claim, [*markers, *notes]))
         at = claim.end
     return printable("".join(parts) + answer.text[at:])

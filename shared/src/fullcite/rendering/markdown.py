@@ -42,7 +42,7 @@ def to_markdown(answer: CitedAnswer) -> str:
         for claim in answer.claims
     ]
     read = prose.read(answer)
-    text = _marked(read, markers)
+    text = _marked(read, markers, [claim.end for claim in answer.claims])
 
     cited: dict[str, dict[str, Citation]] = {}
     for citation in answer.citations:
@@ -61,9 +61,9 @@ def to_markdown(answer: CitedAnswer) -> str:
 # The prose
 
 
-def _marked(read: prose.Prose, markers: Sequence[str]) -> str:
+def _marked(read: prose.Prose, markers: Sequence[str], ends: Sequence[int]) -> str:
     text, parts, at = read.text, [], 0
-    edits = [edit for block in read.tokens for edit in _edits(block, text, markers)]
+    edits = [edit for block in read.tokens for edit in _edits(block, text, markers, ends)]
     edits += _doubtful_code(read)
     for start, end, replacement in sorted(edits, key=itemgetter(0, 1)):
         parts += [text[at:start], replacement]
@@ -71,11 +71,12 @@ def _marked(read: prose.Prose, markers: Sequence[str]) -> str:
     return "".join(parts) + text[at:]
 
 
-def _edits(block: Token, text: str, markers: Sequence[str]) -> Iterator[Edit]:
+def _edits(block: Token, text: str, markers: Sequence[str], ends: Sequence[int]) -> Iterator[Edit]:
     tokens = block.children or []
     for token in tokens:
         if token.type == prose.MARKERS:
-            at = token.meta["start"]
+            is_below = markers[token.meta["claim"]].startswith("\n")  # Of a code block's closing fence.
+            at = ends[token.meta["claim"]] if is_below else token.meta["start"]
             # Glued to these, a marker would be a link.
             gap = " " * text.startswith(("(", "[", ":"), at)
             yield at, at, "\n\n" * ("start" not in block.meta) + markers[token.meta["claim"]] + gap

@@ -1,7 +1,8 @@
 """The one string that apps show: the prose, `[n]` after each cited claim, and a flag on each doubtful one."""
 
+import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from fullcite.types.events import ClaimEvent, DoneEvent, Event, TextEvent
 from fullcite.types.source import Source
 
 __all__ = ["Mark", "MarkedStream", "MarkedText", "Numbering", "flag_of", "mark", "replay", "unmark"]
+
+_CLOSING_FENCE = re.compile(r"(\n[ \t>]*)(?:`{3,}|~{3,})\Z")
 
 
 class Mark(NamedTuple):
@@ -39,6 +42,13 @@ def flag_of(claim: Claim) -> str | None:
     """What a reader must be told about a claim."""
     flags = [FLAGS.get(claim.status), claim.disputed and CONFLICT_FLAG]
     return " ".join(flag for flag in flags if flag) or None
+
+
+def following(claim: Claim, parts: Iterable[str | None]) -> str:
+    """Markers as they follow a claim. On the last line of a code block they would keep its fence open."""
+    text = "".join(f" {part}" for part in parts if part)
+    fence = _CLOSING_FENCE.search(claim.text[-200:])
+    return f"{fence[1]}{text[1:]}" if text and fence else text
 
 
 class Numbering:
@@ -71,7 +81,7 @@ class Numbering:
         if sign and not cited:
             numbers = f"[{sign}]"
         versions = [f"[{version}]" for version in map(self.version, cited) if version]
-        return "".join(f" {part}" for part in (numbers, *versions, flag_of(claim)) if part)
+        return following(claim, [numbers, *versions, flag_of(claim)])
 
 
 class MarkedStream:

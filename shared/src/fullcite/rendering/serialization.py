@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
 from fullcite.rendering.offsets import Ruler, convert_claim, convert_quotes
-from fullcite.rendering.portable import quoted_ids
+from fullcite.rendering.portable import quoted_spans, without_uncited_fields
 from fullcite.types.answer import CitedAnswer, OffsetUnit
 from fullcite.types.errors import InputError
 from fullcite.types.events import DoneEvent, Event, TextEvent
@@ -98,7 +98,7 @@ def in_code_points(values: dict[str, Any]) -> dict[str, Any]:
 
 def _values(answer: CitedAnswer, unit: OffsetUnit, uncited_text: bool) -> dict[str, Any]:
     if not uncited_text:
-        quoted = quoted_ids(answer)
+        answer, quoted = without_uncited_fields(answer), quoted_spans(answer)
         # Frameworks keep copies of the text in metadata.
         blank: dict[str, Any] = {"text": "", "header": None, "metadata": {}}
         sources = [s if s.id in quoted else s.model_copy(update=blank) for s in answer.sources]

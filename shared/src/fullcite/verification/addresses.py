@@ -19,6 +19,7 @@ _LOCAL = re.compile(
     r"[^.]*|(?:127|10|0|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d+)+|.*\.(?:local(?:host)?|internal|test|svc)"
 )
 _FOR_EXAMPLES = re.compile(r"(?:.*[.@])?example\.(?:com|org|net)")
+_NAMESPACE = re.compile(r"w3\.org|(?:json-)?schema\.org|schemas\.\w+\.(?:com|org)|maven\.apache\.org")
 _OWN_VALUE = re.compile(r"(?!v\d).*\d|[:A-Z]|.*\.\w+$")
 
 
@@ -40,6 +41,8 @@ def is_given(found: re.Match[str], known: str, *, in_code: bool, is_example: boo
     name = host.partition("?")[0].partition(":")[0]
     if found["relative"]:
         return in_code or address.lstrip(".") in known
+    if name in ("localhost", "127.0.0.1") or (in_code and _NAMESPACE.fullmatch(name)):
+        return True
     is_free = in_code or is_example
     if is_free and (_STAND_IN.search(host) or _LOCAL.fullmatch(name) or _FOR_EXAMPLES.fullmatch(name)):
         return True

@@ -23,13 +23,14 @@ _FLAG = re.compile(r"(?<![\w-])(?:--[A-Za-z][\w-]*\w|-[A-Za-z]{1,3}(?![\w=.-]))"
 _COMPOUND = re.compile(r"(?<![\w-])(?:[A-Za-z][A-Za-z\d]*+(?:_[A-Za-z\d]++)++|[a-z]++(?:[A-Z][a-z\d]++)++)\b")
 _KEYWORD = re.compile(r"(?<=[(,\s])[A-Za-z_]\w*+(?= ?=(?![=>]))")
 _CALL_PART = re.compile(
-    rf"(?P<keyword>{_KEYWORD.pattern})|(?<!\w)(?P<callee>\w++)\(|[(\[{{]|(?P<closes>[)\]}}])"
+    rf"(?P<keyword>{_KEYWORD.pattern})|(?<!\w)(?P<callee>\w++(?:\.\w++)?)\(|[(\[{{]|(?P<closes>[)\]}}])"
 )
 _QUOTED = re.compile(r"""(?s:\"{3}.*?\"{3})|"[^"\n]*"|(?<!\w)'[^'\n]*'|(?<!\S)(?:#|//).*""")
 _COMMAND = re.compile(r"(?:\\\r?\n|[^\n|;&`()])+")
 _PROGRAM = re.compile(
     r"\s*(?:[$%>] +)?(?:sudo +|\w+=\S* +|python[\d.]* -m +|npx +)*(?:\S*/)?([A-Za-z][\w.-]*)"
 )
+_OTHER_PROGRAM = re.compile(r" (?:--|python[\d.]*|node|java|(?:ba)?sh|[\w./-]{1,80}\.(?:py|js|sh|jar)) ")
 _SETTING = re.compile(
     r"(?m)^[ \t]*(?:- +)?([\w.]++)[ \t]*[=:]|\bSET +(\w++) *(?:=|TO\b)(?![^;]{0,400}\bWHERE)"
 )
@@ -37,7 +38,10 @@ _SHELLS = {"", "sh", "bash", "zsh", "shell", "console", "terminal", "powershell"
 _CONFIGS = {"ini", "conf", "cfg", "toml", "properties", "yaml", "yml"}
 _TAKES_ANY = {"dict", "print", "format", "partial", "update", "filter", "assign"}
 _OWN_NAME = re.compile(r"(?i)^(?:my|your|foo|bar|example|sample|test|demo|some)(?:_|(?-i:[A-Z]))")
-_EXAMPLE = re.compile(r"(?i)\b(?:example|instance|e\.g\b|such as|like|say|suppose|named|called|replace)\b")
+_EXAMPLE = re.compile(
+    r"(?i)\b(?:example|instance|e\.g\b|such as|like|say|suppose"
+    r"|named?|called|replace|store|save|assign|define)\b"
+)
 _DENIAL = re.compile(r"(?i)\b(?:no|not|never|neither|nor|cannot|nothing)\b|n['’]t\b")
 _KIND = r"(?:option|flag|parameter|argument|setting)"
 _OPTION = re.compile(rf"`([A-Za-z]\w*+)` {_KIND}\b|\b{_KIND} `([A-Za-z]\w*+)`")
@@ -142,10 +146,10 @@ class _Reading:
 
     def _flags(self, code: str, offset: int) -> Iterator[_Stray]:
         for command in _COMMAND.finditer(code):
-            # What follows "--", or an image's name, is another program's.
-            own = re.split(r" -- ", command[0])[0]
-            program = _PROGRAM.match(own)
-            for flag in _FLAG.finditer(own, program.end() if program else 0):
+            program = _PROGRAM.match(own := command[0])
+            start = program.end() if program else 0
+            other = _OTHER_PROGRAM.search(own, start)
+            for flag in _FLAG.finditer(own, start, other.start() if other else len(own)):
                 if not self._has_flag(flag[0]) and self._documents(program and program[1], flag[0]):
                     yield _Stray(offset + command.start() + flag.start(), flag[0], _FLAG)
 
@@ -168,22 +172,19 @@ class _Reading:
         return bool(re.search(r"--[a-z]{2}", self._text)) and self._says(program)
 
     def _keywords(self, code: str, offset: int) -> Iterator[_Stray]:
-        callees: list[str | None] = []
-        for part in _CALL_PART.finditer(code):
-            if part["closes"]:
-                del callees[-1:]
-            elif not part["keyword"]:
-                callees.append(part["callee"])
-            elif (callee := callees and callees[-1]) and callee not in _TAKES_ANY:
-                is_argument = code[max(part.start() - 80, 0) : part.start()].rstrip().endswith(("(", ","))
-                if (
-                    is_argument
-                    and self._says(callee, r"\((?=[^()]{0,400}\w ?=)")
-                    and not self._says(callee, r"\([^()]{0,400}\*\*\w")
-                    and not self._has_name(part[0])
-                    and not self._is_own(callee, code)
-                ):
-                    yield _Stray(offset + part.start(), part[0], _KEYWORD)
+        for callee, keywords in islice(_calls(code), _MOST_SEARCHES):
+            name = callee.rpartition(".")[2]
+            if name in _TAKES_ANY or not self._says(name, r"(?!\w)") or self._is_own(name, code):
+                continue
+            unknown = [keyword for keyword in keywords[:40] if not self._has_name(keyword[0])]
+            # Many things have a `get`. Only a name of its own is the same function under another owner.
+            is_common = len(name) < 8 and name.isalpha() and name.islower()
+            written = callee if is_common else name
+            owned = rf"(?<!\.{name})" * (is_common and name == callee)
+            is_shown = self._says(written, rf"{owned}\((?=[^()]{{0,400}}\w ?=)")
+            is_described = len(unknown) < len(keywords) and self._says(written, rf"{owned}(?=[`(])")
+            if (is_shown or is_described) and not self._says(name, r"\([^()]{0,400}\*\*\w"):
+                yield from (_Stray(offset + keyword.start(), keyword[0], _KEYWORD) for keyword in unknown)
 
     def _settings(self, code: str, offset: int, language: str) -> Iterator[_Stray]:
         for found in islice(_SETTING.finditer(code), _MOST_SEARCHES):
@@ -223,7 +224,8 @@ class _Reading:
 
     def _has_sibling(self, name: str) -> bool:
         parts = {part for part in _parts(name) if len(part) > 2}
-        return any(parts.intersection(_parts(other)) for other in self._names_given)
+        alike = (other for other in self._names_given if other.isupper() == name.isupper())
+        return any(parts.intersection(_parts(other)) for other in alike)
 
     def _is_unknown(self, name: str) -> bool:
         return not (_OWN_NAME.match(name) or self._has_name(name))
@@ -244,6 +246,20 @@ class _Reading:
         source, match = max(rivals, key=lambda one: fuzz.ratio(stray.words, one[1][0]))
         end = match.start() + len(trimmed(match[0].partition("\\n")[0]))
         return Citation.of(source, match.start(), end, "attributed", fuzz.ratio(stray.words, match[0]) / 100)
+
+
+def _calls(code: str) -> Iterator[tuple[str, list[re.Match[str]]]]:
+    """Each call that has keywords: the last two names of its callee, and those."""
+    opened: list[tuple[str | None, list[re.Match[str]]]] = []
+    for part in _CALL_PART.finditer(code):
+        if not (part["keyword"] or part["closes"]):
+            opened.append((part["callee"], []))
+        elif opened and part["closes"]:
+            callee, keywords = opened.pop()
+            if callee and keywords:
+                yield callee, keywords
+        elif opened and code[max(part.start() - 80, 0) : part.start()].rstrip().endswith(("(", ",")):
+            opened[-1][1].append(part)
 
 
 def _parts(name: str) -> list[str]:

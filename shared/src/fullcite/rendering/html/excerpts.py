@@ -89,6 +89,10 @@ def passages(
 def _windows(text: str, spans: Sequence[tuple[int, int]], context: int) -> list[tuple[int, int]]:
     windows: list[tuple[int, int]] = []
     for start, end in spans:
+        if not context:
+            joins = windows and start <= windows[-1][1]
+            windows.append((windows[-1][0], max(end, windows.pop()[1])) if joins else (start, end))
+            continue
         left, right = start - context, end + context
         left = 0 if left < _SHORTEST_GAP else _break_in(text, left, left + context // 2)
         right = (

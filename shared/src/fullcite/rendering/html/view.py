@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from fullcite.rendering.captions import doubt_sign, faults_of, name_of, place_of
+from fullcite.rendering.html.direction import direction
 from fullcite.rendering.html.excerpts import Passage, Sentence, in_its_sentence, passages
 from fullcite.rendering.links import link_to
 from fullcite.rendering.marked import Numbering
+from fullcite.text.fields import find_values
 from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
 from fullcite.types.source import Source
 
@@ -40,6 +42,8 @@ class Document:
 
     def __post_init__(self) -> None:
         self.name, self.place = name_of(self.source), place_of(self.source)
+        self.is_data = bool(find_values(self.source.text))
+        """Then only its quotes are shown: the fields beside them may be private."""
 
     @property
     def link(self) -> str | None:
@@ -95,6 +99,7 @@ class View:
         for document in self.documents:
             text = document.source.text
             context = len(text) if whole_sources else min(max(share, _LEAST_CONTEXT), _MOST_CONTEXT)
+            context = 0 if document.is_data and not whole_sources else context
             document.passages = list(passages(text, document.citations, document.conflicts, context))
         if pdfs:
             self._draw(pdfs)
@@ -126,12 +131,15 @@ class View:
             index = len(self._documents) + 1
             source = self._sources[citation.doc_id]
             self._documents[source.id] = Document(source, index, index if cited else None)
+        # A stored answer has only the quoted fields, which are no longer JSON.
+        self._documents[citation.doc_id].is_data |= bool(citation.path)
         return self._documents[citation.doc_id]
 
     def _quote(self, citation: Citation) -> Quote:
         if citation not in self._quotes:
             document = self._documents[citation.doc_id]
-            sentence = in_its_sentence(document.source.text, citation)
+            alone = Sentence("", citation.snippet, "", direction(citation.snippet))
+            sentence = alone if document.is_data else in_its_sentence(document.source.text, citation)
             link = link_to(document.source, citation, files=True)
             self._quotes[citation] = Quote(document, citation, sentence, link)
         return self._quotes[citation]
