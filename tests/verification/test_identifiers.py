@@ -14,7 +14,7 @@ SOURCES = [
     "Reset your password on [the account page](https://acme.example/account/reset?lang=en). Write to "
     "help@acme.example. The API is at https://api.acme.io/v1, and `GET /users/{id}` gives one user. "
     "The form is at https://acme.example/forms/long-\nname.",
-    "`@functools.lru_cache(maxsize=128, typed=False)` keeps recent results. `log(text, level=0, **extra)` logs.",
+    "`@functools.lru_cache(maxsize=128, typed=False)` caches. `log(text, level=0, **extra)` logs.",
     "Raise `max_wal_size` to make checkpoints less frequent. `work_mem` limits the memory of a sort.",
     "`sync-tool --dry-run` shows changes.\n\n-v, --verbose\n-q, --[no-]quiet",
     "Call `http.get(url, timeout=5)`. `open_pool` takes one parameter, `workers`.",
