@@ -8,7 +8,17 @@ from fullcite.generation.servers.openai import OpenAICompatible
 from fullcite.rendering.refusal import RefusalWording
 from fullcite.rendering.serialization import EventEncoder, json_schema
 from fullcite.selection.calibrate import calibrate_threshold
-from fullcite.types.answer import Alignment, Citation, CitedAnswer, Claim, Fault, Highlight, Refusal, Status
+from fullcite.types.answer import (
+    Alignment,
+    Cell,
+    Citation,
+    CitedAnswer,
+    Claim,
+    Fault,
+    Highlight,
+    Refusal,
+    Status,
+)
 from fullcite.types.errors import FullCiteError, InputError, ModelError, UnsupportedClaimError
 from fullcite.types.events import ClaimEvent, DoneEvent, TextEvent
 from fullcite.types.model import ChatModel, Chunk, ModelInfo, QuoteConstraint, Request
@@ -32,6 +42,7 @@ else:
 
 __all__ = [
     "Alignment",
+    "Cell",
     "ChatModel",
     "Check",
     "Chunk",

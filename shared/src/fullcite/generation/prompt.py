@@ -81,7 +81,10 @@ def show_source(
         parts, previous = [], None
         for label, start, end in sentences:
             if previous:
-                parts.append(text[previous[1] : start] if label == previous[0] + 1 else " … ")
+                # Rows stay on lines of their own, or a model would take two for one.
+                is_row = text[start] in "|<" or (text[start - 1] == "\n" and text[end - 1].isdigit())
+                gap = "\n…\n" if is_row else " … "
+                parts.append(text[previous[1] : start] if label == previous[0] + 1 else gap)
             sentence = text[start:end]
             parts.append(f"[s{label}] " + _OWN_LABEL.sub(r"(\1)", sentence) if labelled else sentence)
             previous = label, end

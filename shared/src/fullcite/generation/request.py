@@ -37,6 +37,8 @@ class Ranking(Protocol):
 
     def relevance(self, question: str) -> list[float]: ...
 
+    def needs(self, number: int) -> list[int]: ...
+
     def rank(self, claim: str, *, question: str | None, preceding: Sequence[str]) -> list[Citation]: ...
 
 
@@ -68,7 +70,12 @@ class Requester:
         if self._fits(messages):
             return Request(messages, stream, constraint), []
         sentences = self._sentences
-        kept = most_relevant(sentences, self._relevance, lambda kept: self._fits(self._messages(kept, form)))
+        kept = most_relevant(
+            sentences,
+            self._relevance,
+            lambda kept: self._fits(self._messages(kept, form)),
+            self.ranking.needs,
+        )
         if not kept:
             raise InputError(
                 "The question, history and instructions leave no room for the sources in the model's "

@@ -8,6 +8,7 @@ from threading import Lock
 from fullcite.grounding.aligner import Rule, align_quote
 from fullcite.grounding.context import in_context
 from fullcite.grounding.document import Document
+from fullcite.grounding.facts import Ledger
 from fullcite.grounding.index import Index
 from fullcite.grounding.reranker import Reranker
 from fullcite.grounding.search import Search
@@ -39,6 +40,15 @@ class Grounder:
     @cached_property
     def viewer(self) -> Viewer:
         return Viewer(self._index)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self._index)
+
+    def needs(self, number: int) -> list[int]:
+        """Those of `sentences` that must be shown with one: a row's header, section and scale."""
+        index = self._index
+        return index.units[index.owners[number]].needs(number)
 
     @property
     def sentences(self) -> list[Span]:

@@ -1,7 +1,7 @@
 """Chooses the sentences to show when the sources do not fit the model's window."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from fullcite.types.answer import Omission
 from fullcite.types.source import Span
@@ -16,9 +16,15 @@ def estimate_tokens(text: str) -> int:
 
 
 def most_relevant(
-    sentences: Sequence[Span], relevance: Sequence[float], fits: Callable[[set[int]], bool]
+    sentences: Sequence[Span],
+    relevance: Sequence[float],
+    fits: Callable[[set[int]], bool],
+    needs: Callable[[int], Iterable[int]] = lambda _: (),
 ) -> set[int]:
-    """The indexes of as many sentences as fit. Ties go to the earlier one."""
+    """The indexes of as many sentences as fit. Ties go to the earlier one.
+
+    None is kept without those that it `needs`.
+    """
     best: dict[str, float] = defaultdict(float)
     for sentence, score in zip(sentences, relevance, strict=True):
         best[sentence.doc_id] = max(best[sentence.doc_id], score)
@@ -30,7 +36,8 @@ def most_relevant(
         )
         return relevance[index] + _SPILL * (max((relevance[i] for i in near), default=0) + best[doc_id])
 
-    order = sorted(range(len(sentences)), key=worth, reverse=True)
+    ranked = sorted(range(len(sentences)), key=worth, reverse=True)
+    order = list(dict.fromkeys(index for best_first in ranked for index in (*needs(best_first), best_first)))
     # Doubling first keeps the texts that are measured near the window's size, however large the sources.
     low, high = 0, 1
     while high <= len(order) and fits(set(order[:high])):

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from fullcite.text.boundaries import BULLET, LETTERED
-from fullcite.text.tables import Table
 
 Spans = Sequence[tuple[int, int]]
 
@@ -32,16 +31,16 @@ class Lead(NamedTuple):
     kind: Literal["header", "lead-in", "question"]
 
 
-def find_leads(text: str, spans: Spans, tables: Sequence[Table], first: int) -> dict[int, Lead]:
-    """A row's header, an item's lead-in and an answer's question. Sentences are numbered from `first`."""
+def find_leads(text: str, spans: Spans, first: int) -> dict[int, Lead]:
+    """An item's lead-in and an answer's question. Sentences are numbered from `first`."""
     return {
         first + number: Lead(first + lead.number, lead.kind)
-        for lead, numbers in _leads(text, spans, tables)
+        for lead, numbers in _leads(text, spans)
         for number in numbers
     }
 
 
-def _leads(text: str, spans: Spans, tables: Sequence[Table]) -> Iterator[tuple[Lead, range]]:
+def _leads(text: str, spans: Spans) -> Iterator[tuple[Lead, range]]:
     def after(offset: int) -> int:
         return bisect_left(spans, (offset, 0))
 
@@ -56,9 +55,6 @@ def _leads(text: str, spans: Spans, tables: Sequence[Table]) -> Iterator[tuple[L
             opens_line = start < 8 or "\n" in text[start - 8 : start] or mark[0][-1] == " "
             if opens_line and spans[number - 1][1] > mark.start():
                 yield Lead(number - 1, "question"), range(number, number + 1)
-    for rows, headed in tables:
-        if headed:
-            yield Lead(after(rows[0][0]), "header"), range(after(rows[0][1]), after(rows[-1][1]))
 
 
 def _list_end(text: str, at: int) -> int:

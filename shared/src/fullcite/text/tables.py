@@ -1,21 +1,30 @@
 """Finds the tables in a source, and other records that are cited whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _CELL_EDGE = re.compile(r"[|\t,;](?:(?<=\|)|(?<=\S\t)|(?<=[,;])[^\s\d])")
 _RULE = re.compile(r"[ |]*:?-[-:| ]*\r?")
+_FRAMED = re.compile(r" *+\|.*\|\s*")
+_QUOTED_FIELD = re.compile(r'(?<![^,;])"(?:[^"]|"")*+"(?=[,;]\S|\s*$)')
 _FIGURE = re.compile(r"\b(?!(?:19|20)\d\d\b)\d")
 _HTML_ROW = re.compile(r"(?s)<tr[ >](?:[^<]|<(?!/?tr[ >])){0,5000}+</tr>")
 _HTML_CELL = re.compile(r"(?s)<t[dh]\b[^<>]*>((?:[^<]|<(?!/?t[dhr]\b))*+)")
 _JSON_OBJECT = re.compile(r'\{\s{0,80}"[^{}]{1,600}\}')
 
 
+Span = tuple[int, int]
+
+
 class Table(NamedTuple):
-    rows: list[tuple[int, int]]
+    rows: list[Span]
     headed: bool
     """The first row names the columns. A chunk may start in the middle of a table."""
+    cells: Sequence[Sequence[Span]] = ()
+    """Of each row, if no one mark keeps them apart."""
+    names: Sequence[str] = ()
+    """The columns, if each row names them itself."""
 
 
 def find_tables(text: str) -> list[Table]:
@@ -25,8 +34,13 @@ def find_tables(text: str) -> list[Table]:
         found += _html(text)
     if "{" in text:
         found += [Table([record.span()], False) for record in _JSON_OBJECT.finditer(text)]
+    return apart(found)
+
+
+def apart(found: Sequence[Table]) -> list[Table]:
+    """In order, without those that start inside another."""
     tables: list[Table] = []
-    for table in sorted(found):
+    for table in sorted(found, key=lambda table: table.rows):
         if not tables or tables[-1].rows[-1][1] <= table.rows[0][0]:
             tables.append(table)
     return tables
@@ -62,6 +76,8 @@ def _delimited(text: str) -> Iterator[Table]:
         # Two lines of prose may well have as many commas as each other.
         if ruled or (mark != "|" and len(rows) > (1 if mark == "\t" else 2)):
             yield Table(rows, ruled or not _FIGURE.search(header))
+        elif mark == "|" and len(rows := [row for row in rows if _FRAMED.fullmatch(text, *row)]) > 1:
+            yield Table(rows, not _FIGURE.search(text, *rows[0]))
 
 
 def _line_end(text: str, start: int) -> int:
@@ -75,6 +91,7 @@ def _shape(line: str, mark: str) -> int:
         return int("|" in line)
     if mark == "\t":
         return line.count("\t") if "\t" in line.strip()[4:] or line[:1].isalpha() else 0
+    line = _QUOTED_FIELD.sub("", line) if '"' in line else line
     return 0 if line.rstrip().endswith("。") else line.count(mark) - line.count(f"{mark} ")
 
 

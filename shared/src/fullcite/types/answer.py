@@ -55,6 +55,17 @@ class Highlight(_Record):
     """Left, bottom, right and top of each line, in the page's own space: before it is turned or cropped."""
 
 
+class Cell(_Record):
+    """Where a cited figure stands in its table. Each is in plain words, and empty if the table has none."""
+
+    row: str = ""
+    column: str = ""
+    """From all the rows of the header."""
+    section: str = ""
+    scale: str = ""
+    """As the table writes it: "in millions", "£m"."""
+
+
 class Citation(_Record):
     """Exact words of a source: `source.text[start:end] == snippet`."""
 
@@ -70,6 +81,8 @@ class Citation(_Record):
     """The model's quote differed from the snippet in meaning."""
     highlights: tuple[Highlight, ...] = ()
     """Filled by `CitedAnswer.with_highlights`."""
+    cell: Cell | None = None
+    """Set if the snippet is a cell that the claim names, or is a quote with one such cell in it."""
     path: str | None = None
     """Of the field, if the source is JSON: `$.plans[0].name`."""
 
@@ -138,6 +151,8 @@ class Claim(_Record):
     """Source words that speak against the claim or, if it is unsupported, come nearest to it."""
     faults: list[Fault] = []
     """At least one if the status is flagged, and otherwise none."""
+    formulas: list[str] = []
+    """Its calculations, done again on the cited figures: "(110 − 100) / 100 = 10.0%"."""
     doubt: Doubt | None = None
     """A check was asked for, and it was "unsure" of this status, or it failed and left it "unchecked"."""
     repairs: list[Repair] = []

@@ -15,6 +15,7 @@ from fullcite.types.verifier import Check, Evidence, Verdict
 from fullcite.verification.faults import faults_at, unmatched
 from fullcite.verification.fields import Narrower
 from fullcite.verification.identifiers import invented, is_block
+from fullcite.verification.reckoning.settle import Settled, settle
 from fullcite.verification.statement import context_of
 
 Judge = Callable[[Sequence[Check]], Sequence[Verdict]]
@@ -83,11 +84,11 @@ class Checker:
         """For a judge that is called elsewhere: the checks, and what takes their verdicts."""
         cases = [self._ground(draft) for draft in drafts]
 
-        def settle(given: Sequence[Verdict]) -> list[Claim]:
+        def claims(given: Sequence[Verdict]) -> list[Claim]:
             verdicts = self._verdicts(cases, lambda _: given)
             return [self._claim(case, verdicts[case]) for case in cases]
 
-        return [self._as_check(case) for case in cases if self._is_asked(case)], settle
+        return [self._as_check(case) for case in cases if self._is_asked(case)], claims
 
     def _ground(self, draft: Draft) -> Case:
         segment = draft.segment
@@ -193,7 +194,16 @@ class Checker:
         if self._semantic and not self._reads and len(self._sources) > len(cited):
             ranked = self._grounder.rank(segment.text, question=self._question, preceding=case.preceding)
             rivals = [rival for rival in ranked if rival.doc_id not in cited][:_RIVALS]
-        check = Check(
+        check = self._bare_check(case, rivals)
+        viewer = self._grounder.viewer
+        if self._room is None:
+            return replace(check, passages=viewer.only(case.citations))
+        context = f"{context_of(check)} {self._question or ''}"
+        return replace(check, passages=viewer.view(case.citations, segment.text, context, self._room))
+
+    def _bare_check(self, case: Case, rivals: Sequence[Citation] = ()) -> Check:
+        segment = case.segment
+        return Check(
             segment.text,
             [Evidence(citation, self._sources[citation.doc_id]) for citation in case.citations],
             self._question,
@@ -207,18 +217,30 @@ class Checker:
             sources=self._citable,
             code=case.code,
         )
-        viewer = self._grounder.viewer
-        if self._room is None:
-            return replace(check, passages=viewer.only(case.citations))
-        context = f"{context_of(check)} {self._question or ''}"
-        return replace(check, passages=viewer.view(case.citations, segment.text, context, self._room))
+
+    def _settled(self, case: Case, verdict: Verdict) -> Settled:
+        """The verdict once the claim's cells are looked up and its sums done again."""
+        if case.segment.kind in ("code", "reasoning") or not (self._repair or case.citations):
+            return Settled(verdict)
+        check, ledger = self._bare_check(case), self._grounder.ledger
+        settled = settle(check, verdict, ledger, semantic=self._semantic, reads=self._reads)
+        is_quoted = all(any(map(cited.overlaps, case.citations)) for cited in settled.figures)
+        if settled.verdict is not verdict and invented(check, settled.verdict):
+            return Settled(verdict)
+        return settled if self._repair or is_quoted else Settled(verdict)
 
     def _claim(self, case: Case, verdict: Verdict) -> Claim:
+        settled = self._settled(case, verdict)
+        verdict = settled.verdict
         segment, status = case.segment, verdict.status
         doubt: Doubt | None = None if verdict.sure else "unsure"
         if status is Status.UNVERIFIED and verdict.sure and self._semantic:
             status, doubt = (status, "unchecked") if segment.factual else (Status.NOT_NEEDED, None)
         citations = [] if status.failed or status is Status.NOT_NEEDED else self._citations(case, verdict)
+        if settled.figures and status is not Status.NOT_NEEDED:
+            citations = settled.cited(
+                case.citations, citations, self._grounder.ledger, self._room is not None
+            )
         conflicts = [c for c in _distinct(verdict.conflicts) if not any(c.overlaps(own) for own in citations)]
         faults = list(verdict.faults) * status.flagged
         if status.flagged and not faults:
@@ -234,6 +256,7 @@ class Checker:
             citations=citations,
             conflicts=conflicts * (status is not Status.NOT_NEEDED),
             faults=[fault.moved(segment.start) for fault in faults],
+            formulas=list(settled.formulas),
             doubt=doubt,
             repairs=[*case.repairs, *_repairs(case, citations)],
         )
@@ -283,7 +306,12 @@ def _better(case: Case, other: Case | None, verdicts: dict[Case, Verdict]) -> Ca
 def _repairs(case: Case, citations: Sequence[Citation]) -> list[Repair]:
     """How the citations differ from what the writer gave."""
     repairs = []
-    if lost := [c.snippet for c in case.citations if c.method != "attributed" and c not in citations]:
+    quotes = [c for c in case.citations if c.method != "attributed"]
+    if lost := [
+        c.snippet
+        for c in quotes
+        if c not in citations and not any(k.cell and _inside(k, c) for k in citations)
+    ]:
         repairs.append(Repair(action="removed", detail=f"Not support for the claim: {lost}."))
     found = list(dict.fromkeys(c.doc_id for c in citations if c.method == "attributed"))
     if found and case.named and case.named.isdisjoint(c.doc_id for c in citations):

@@ -14,7 +14,12 @@ _SCALES: dict[str, float] = {
     **dict.fromkeys(("k", "tsd", "000"), 1e3),
     **dict.fromkeys(("m", "mm", "mn", "mil", "mio", "millionen", "百万"), 1e6),
     **dict.fromkeys(("b", "mrd", "milliarden"), 1e9),
-    **{"tn": 1e12, "lakh": 1e5, "crore": 1e7, "千万": 1e7, "万亿": 1e12, "cent": 0.01},
+    "tn": 1e12,
+    "lakh": 1e5,
+    "crore": 1e7,
+    "千万": 1e7,
+    "万亿": 1e12,
+    "cent": 0.01,
 }
 _CODES = "USD|EUR|GBP|CHF|JPY|CNY|RMB|INR"
 _CURRENCY = rf"(?:\b[A-Z]{{1,2}})?\$|[€£¥₹]|\b(?:{_CODES})(?![A-Za-z])"
@@ -46,12 +51,15 @@ _BOUND = re.compile(
     r"|(?P<under>\b(?:under|below|(?:less|fewer|lower) than|at most)|不到|<)) ?\Z"
 )
 _NOTE = re.compile(
-    rf"(?i:(?:\bin|\(|^)\s?(?:(?:{_CURRENCY}|US|U\.S\.) ?){{0,2}}(?P<a>{_BIG}|mio|tsd|mrd|cent)s?\b(?! of times))"
+    rf"(?i:(?:\bin|\(|^)\s?(?:(?:{_CURRENCY}|US|U\.S\.) ?){{0,2}}"
+    rf"(?P<a>{_BIG}|mio|tsd|mrd|cent)s?\b(?! of times))"
     rf"|(?:{_CURRENCY})[ '’‘]{{0,2}}(?P<b>(?i:{_BIG}|mil|mio|mm|mn|bn|[kmb])|000)s?\b(?![.,]\d)"
-    rf"|(?<!\w)(?:['’‘(]|in )(?P<c>000)['’]?s?(?![\d,.])|(?:单位[:：]|[(（])(?:人民币)?(?P<d>{_HAN_SCALE})[元股]"
+    rf"|(?<!\w)(?:['’‘(]|in )(?P<c>000)['’]?s?(?![\d,.])"
+    rf"|(?:单位[:：]|[(（])(?:人民币)?(?P<d>{_HAN_SCALE})[元股]"
     r"|(?<=[a-z] )(?P<e>cent|thousand|million)s(?=:|$)"
 )
 _IN_CURRENCY = re.compile(rf"{_CURRENCY}|(?i:\b(?:dollars|euros)\b)|元")
+SCALE_NAMES = {1e3: " thousand", 1e6: " million", 1e9: " billion", 1e12: " trillion"}
 CURRENCIES = ("$", "€", "£", "¥", "₹", "chf")
 
 
@@ -94,15 +102,19 @@ class Amount(NamedTuple):
         """Whether it is a fair way to state a value of that size. Signs are left to the caller."""
         own, value, step = abs(self.value), abs(value), self.step * self.scale
         if self.bound == "over":
-            return own <= value + slack and value <= own * 1.5
+            return own <= value + slack
         if self.bound == "under":
-            return own >= value - slack and value >= own / 1.5
+            return own >= value - slack
         if self.bound == "about" and self.step == 1:
             zeros = len(whole := str(int(abs(self.number)))) - len(whole.rstrip("0"))
             step = max(step, min(step * 10**zeros, own / 5))
         elif self.scale > 1:
             step = min(step, own / 5)  # $1.4 billion is not "$1 billion".
         return abs(own - value) <= step * 0.5001 + slack
+
+    def cuts(self, value: float) -> bool:
+        """Whether it is a value with its last digits cut off, where it should be rounded up."""
+        return self.precision > 1 and 0 < abs(value) - abs(self.value) < self.step * self.scale * 0.999
 
     def fits(self, unit: str) -> bool:
         """Whether the two units may be the same. A bare number goes with any."""

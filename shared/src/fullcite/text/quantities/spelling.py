@@ -57,7 +57,9 @@ def same_amounts(
             for other, factor in _scaled(text, context)
             if _is_same(amount, other, factor, exact)
         }
-        if same and not amount.is_year and all(given != written for given, _ in same):
+        # Of several that it might be rounded from, none is known to be the one.
+        is_one = len({re.sub(r"\D", "", given).strip("0") for given, _ in same}) == 1
+        if is_one and not amount.is_year and all(given != written for given, _ in same):
             yield amount, *min(same)
 
 

@@ -8,6 +8,8 @@ from fullcite.hub import need_local
 from fullcite.text.language import is_english
 from fullcite.text.lexicon import REPLIES
 from fullcite.text.plain import Plain, plain
+from fullcite.text.quantities.amounts import SCALE_NAMES
+from fullcite.text.quantities.spelling import same_amounts
 from fullcite.text.sentences import split_sentences
 from fullcite.text.words import content_roots, word_spans, words
 from fullcite.types.answer import Status
@@ -52,7 +54,7 @@ class LocalVerifier:
             return Verdict(Status.UNSUPPORTED, 0.0) if check.factual else Verdict(Status.NOT_NEEDED)
         model = _model_for(claim.text, lines)
         try:
-            opinion = self.opinion(model, context_of(check), claim, check.passages)
+            opinion = self.opinion(model, context_of(check), _respelled(claim, lines), check.passages)
         except ModelError as error:
             if model is ENGLISH:
                 raise
@@ -107,6 +109,19 @@ class LocalVerifier:
         ]
         own = replace(check, passages=[backer.passage])
         return replace(_decide(own, lines_of(own), opinion, model), conflicts=rivals, by=model.name)
+
+
+def _respelled(claim: Plain, lines: Sequence[Line]) -> Plain:
+    """The network matches digits, so it reads "$6.4 billion" as the source's "6,439 million"."""
+    text, origins = claim
+    evidence = [(line.unit.text, line.unit.context) for line in lines]
+    for amount, given, factor in reversed(list(same_amounts(text, evidence))):
+        if amount.digits not in given and (factor == 1 or factor in SCALE_NAMES):
+            said, own = given + SCALE_NAMES.get(factor, ""), origins[amount.start : amount.end]
+            spread = [own[at * len(own) // len(said)] for at in range(len(said) - 1)] + own[-1:]
+            text = text[: amount.start] + said + text[amount.end :]
+            origins = origins[: amount.start] + spread + origins[amount.end :]
+    return Plain(text, origins)
 
 
 def _load(model: Model) -> "Reader":

@@ -1,0 +1,319 @@
+"""From a claim's figures to what they mean for its verdict."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from fullcite.grounding.facts import Fact, Ledger
+from fullcite.text.lexicon import PRONOUNS
+from fullcite.text.plain import Plain, plain
+from fullcite.text.quantities.amounts import YEAR, Amount, scale_in
+from fullcite.text.quantities.mentions import Mention, direction_of, read_mentions
+from fullcite.text.quantities.vocabulary import (
+    ASSERTING,
+    CHANGE,
+    CUES,
+    DECISIVE,
+    is_filler,
+    is_year,
+    naming_words,
+)
+from fullcite.text.sentences import LONGEST
+from fullcite.text.words import words
+from fullcite.types.verifier import Check
+from fullcite.verification.reckoning.arithmetic import equations
+from fullcite.verification.reckoning.calculations import Stated, is_derivable, kinds_of, recompute
+from fullcite.verification.reckoning.cells import has_size, look_up
+from fullcite.verification.reckoning.naming import Finding, Naming, described
+from fullcite.verification.statement import own_words
+
+_MOST_AMOUNTS = 24
+_RANGE = re.compile(rf"(?i){YEAR} ?(?:[-–]|to|through|till) ?\D{{0,25}}(?:\d\d?, )?{YEAR}|between\b")
+_THAN = re.compile(rf"(?i)({YEAR})\b.* than .*\b({YEAR})")
+
+
+class Reckoning(NamedTuple):
+    claim: Plain
+    findings: list[tuple[tuple[int, int], Finding | None]]
+    """For each amount, with its place in the claim's plain words."""
+    is_whole: bool
+    """The claim says nothing but what the figures bear out."""
+
+
+def reckon(check: Check, ledger: Ledger) -> Reckoning | None:
+    """None for a claim that has neither a figure nor a comparison."""
+    claim = own_words(check)
+    if len(claim.text) > 2 * LONGEST or claim.text.endswith(("?", "？")):
+        return None
+    if not any(map(str.isdigit, claim.text)) and not (ledger.has_tables and _is_comparison(claim.text)):
+        return None
+    reading = _Reading(check, claim.text, ledger)
+    if not reading.facts or len(reading.mentions) > _MOST_AMOUNTS:
+        return None
+    findings = list(reading.findings())
+    facts = [fact for _, one in findings if one for fact in one.facts]
+    if not (any(one for _, one in findings) and reading.is_on_topic(facts)):
+        return None
+    return Reckoning(
+        claim, findings, all(one and one.outcome == "exact" and not one.rest for _, one in findings)
+    )
+
+
+def _is_comparison(text: str) -> bool:
+    return bool(direction_of(text) or read_mentions(text))
+
+
+class _Reading:
+    """One claim, and the figures of the sources that it may be about."""
+
+    def __init__(self, check: Check, text: str, ledger: Ledger) -> None:
+        self._ledger, self._text = ledger, text
+        question = plain((check.question or "")[:LONGEST]).text
+        self._above = plain(f"{check.heading} ; {'' if check.header else check.lead_in}"[:LONGEST]).text
+        refers_back = not PRONOUNS.isdisjoint(words(text[:40])[:2]) and check.preceding
+        self._before = plain(check.preceding[-1][:LONGEST]).text if refers_back else ""
+        self.facts = ledger.about(f"{text} {self._above} {self._before} {question}")
+        self._names = {
+            pair
+            for fact in self.facts
+            if fact.cell
+            for pair in _pairs(f"{fact.cell.row} ; {fact.cell.column}")
+        }
+        self._names |= {
+            (word,) for fact in self.facts for word in (*fact.label, *fact.caption) if not word.isdigit()
+        }
+        self.mentions = read_mentions(text, self._is_name) if self.facts else []
+        said = {word for one in self.mentions for word in one.words if not is_filler(word)}
+        self._is_reply = (
+            bool(question and not self._before)
+            and said <= {CHANGE, "total", "loss", "profit"}
+            and len(self.mentions) == 1
+        )
+        self._question = question
+        self._asked = f"{question} {text}" if self._is_reply else text
+        self._around = naming_words(f"{self._above} ; {self._before} ; {question}")
+        self._note = scale_in(f"{text} ; {check.header} ; {self._above} ; {question * self._is_reply}")
+
+    def _is_name(self, text: str, amount: Amount) -> bool:
+        own = naming_words(text[amount.start : amount.end])
+        before, after = (
+            naming_words(text[: amount.start][-30:])[-1:],
+            naming_words(text[amount.end :][:30])[:1],
+        )
+        if amount.scale > 1:
+            return not amount.unit and len(own) == 1 and own in self._names
+        is_joined = text[: amount.start].rstrip()[-1:].isalpha() and before == naming_words(
+            text[: amount.start].split()[-1]
+        )
+        return (is_joined and (*before, *own[:1]) in self._names) or (
+            bool(after)
+            and (*own[-1:], *after) in self._names
+            and amount.unit in ("", "%")
+            and own[-1:] != ("percent",)
+        )
+
+    def is_on_topic(self, facts: Sequence[Fact]) -> bool:
+        """A heading or lead-in of the answer may put a figure somewhere else than the sources do."""
+        known = (
+            self._ledger.mentioned.union(*(fact.words for fact in self.facts))
+            if self._above.strip(" ;")
+            else ()
+        )
+        names = naming_words(" ".join(word for word in self._above.split() if word[0].isupper()))
+        own = frozenset().union(*(fact.words | fact.caption for fact in facts))
+        is_new = any(word not in known and not is_filler(word) for word in names)
+        return not is_new and (DECISIVE - CUES - own).isdisjoint(naming_words(self._above))
+
+    def findings(self) -> Iterator[tuple[tuple[int, int], Finding | None]]:
+        if not self.mentions:
+            yield (0, len(self._text)), self._compared()
+            return
+        mentions = [self._completed(one) for one in self.mentions]
+        found = [self._looked_up(one) for one in mentions]
+        spelled = self._spelled_out(mentions, found)
+        quoted = [
+            one.facts[0]
+            for at, one in enumerate(found)
+            if one
+            and one.outcome in ("exact", "stated")
+            and at not in spelled
+            and not one.rest & CUES
+            and CHANGE not in one.facts[0].words
+        ]
+        for at, mention in enumerate(mentions):
+            finding = found[at]
+            if at not in spelled:
+                finding = self._directed(
+                    mention, self._calculated(mention, finding, quoted), quoted, mentions
+                )
+            yield mention.amount[:2], finding
+
+    def _completed(self, mention: Mention) -> Mention:
+        """With what the question, the heading or the answer's own header says of it."""
+        amount = mention.amount
+        if self._note and amount.scale == 1 and amount.unit not in ("%", "points", "times"):
+            mention = mention._replace(amount=amount._replace(scale=self._note.factor))
+        if self._is_reply:
+            return mention._replace(words=naming_words(self._question) + mention.words)
+        for context in (self._above, self._question):
+            years = set(filter(is_year, naming_words(context)))
+            if len(years) == 1 and mention.role != "from" and not any(one.years for one in self.mentions):
+                return mention._replace(words=(*mention.words, *years))
+        return mention
+
+    def _naming(self, own: Sequence[str], earlier: Sequence[str] = ()) -> Naming:
+        free = self._ledger.topics - ASSERTING
+        free |= (self._ledger.mentioned & set(own)) - DECISIVE if self._is_reply else frozenset()
+        dates = {word for word in own if word.startswith("month") or (word.isdigit() and len(word) < 3)}
+        free |= dates & self._ledger.mentioned if dates else frozenset()
+        return Naming(
+            tuple(own),
+            tuple(earlier),
+            self._around,
+            free | ({"range"} if _RANGE.search(self._asked) else set()),
+        )
+
+    def _looked_up(self, mention: Mention) -> Finding | None:
+        own = [word for word in mention.words if not (mention.role and word == CHANGE)]
+        if len(mention.years) > 1 and (mention.role or CHANGE not in own):
+            kept = mention.years.difference(mention.baseline) or mention.years
+            own = [word for word in own if not is_year(word) or word in kept]
+        earlier = [word for word in mention.earlier if word != CHANGE]
+        if not mention.amount.digits:
+            return None
+        return look_up(
+            mention.amount,
+            self._naming(own, earlier),
+            self.facts,
+            self._ledger.scales,
+            is_earlier=mention.role == "from",
+        )
+
+    def _spelled_out(self, mentions: Sequence[Mention], found: list[Finding | None]) -> set[int]:
+        """Settles the amounts of "a − b = c", and gives their places."""
+        places: set[int] = set()
+        for operands, results in equations(self._text, [one.amount for one in mentions]):
+            stated, rest = mentions[operands.stop].amount, frozenset(mentions[operands.start].words)
+            facts = [
+                fact
+                for at in operands
+                for fact in [
+                    one for one in self.facts if has_size(mentions[at].amount, one, self._ledger.scales)
+                ][:1]
+            ]
+            right = [one for one in results if stated.rounds(one.value * one.scale, one.slack * one.scale)]
+            formula = (right or results)[0].formula(stated)
+            is_given = len(facts) >= sum(mentions[at].amount.number not in (2, 3, 100) for at in operands)
+            for at in operands:
+                found[at] = Finding("likely", rest=rest) if is_given else None
+            found[operands.stop] = Finding("likely", facts, formula, rest=rest) if is_given else None
+            if not right and len(facts) > 1:
+                found[operands.stop] = Finding(
+                    "wrong", facts, formula, f"The source's figures give {formula}."
+                )
+            places.update(operands, [operands.stop])
+        return places
+
+    def _calculated(self, mention: Mention, direct: Finding | None, quoted: Sequence[Fact]) -> Finding | None:
+        """What its clause calls for, unless a cell or a sentence gives that very figure."""
+        if direct and direct.outcome == "exact" and not direct.rest:
+            return direct
+        own, amount = mention.words, mention.amount
+        # "fell by $12.6 million, or 22.2%" is one change.
+        if not mention.role and all(is_filler(word) or is_year(word) for word in own) and amount.unit == "%":
+            own += (CHANGE,) * (CHANGE in mention.earlier)
+        is_part = ("of",) * self._text[amount.end :].startswith(" of ")
+        cues = [word for word in own if not (mention.role and word == CHANGE and amount.digits)]
+        if not (kinds := kinds_of(amount, (*cues, *is_part))):
+            return direct
+        years = (
+            [year for one in self.mentions for year in one.years]
+            if len(mention.years) < 2 and kinds != ["sum"]
+            else []
+        )
+        years = years or list(filter(is_year, naming_words(self._before))) * (not mention.years)
+        later = [word for one in self.mentions for word in one.words if word != CHANGE]
+        naming = self._naming((*own, *years), (*mention.earlier, *later, *naming_words(self._before)))
+        earlier = [
+            one.direction for one in self.mentions if one.amount.start < amount.start and one.direction
+        ]
+        stated = Stated(amount, mention.direction or (earlier or [0])[-1])
+        worked = recompute(kinds, stated, naming, self.facts, quoted, self._ledger.scales)
+        is_better = (
+            worked
+            and worked.outcome == "exact"
+            and not (direct and direct.outcome == "exact" and direct.rest <= worked.rest)
+        )
+        if direct and direct.outcome in ("exact", "stated", "likely") and not is_better:
+            is_other = direct.facts[0].cell and direct.rest & CUES
+            return worked if is_other else direct
+        if (
+            worked
+            and worked.outcome == "wrong"
+            and any(not fact.cell and has_size(amount, fact, ()) for fact in self.facts)
+        ):
+            return None  # A sentence has this figure, and may mean it.
+        is_open = not (worked and (worked.outcome != "doubtful" or not worked.rest)) and not (
+            direct and direct.outcome == "wrong"
+        )
+        if is_open and is_derivable(kinds, amount, naming, self.facts):
+            unknown = naming.rest(self.facts, CUES) - self._ledger.mentioned
+            return Finding("likely", rest=unknown | (ASSERTING - CUES).intersection(own))
+        is_plain = (
+            direct
+            and direct.outcome == "wrong"
+            and not (worked and (worked.outcome in ("exact", "likely") or not worked.rest))
+        )
+        return direct if is_plain else worked or direct
+
+    def _directed(
+        self, mention: Mention, finding: Finding | None, quoted: Sequence[Fact], mentions: Sequence[Mention]
+    ) -> Finding | None:
+        """Checks the "rose" of "rose to $5", and that of a figure which a cell gives as a change."""
+        if not (finding and finding.outcome == "exact" and not finding.formula and mention.direction):
+            return finding
+        fact = finding.facts[0]
+        if CHANGE in fact.words:
+            is_against = fact.cell and mention.direction * fact.amount.number < 0
+            return finding._replace(rest=finding.rest | {CHANGE}) if is_against else finding
+        years = [*fact.years, *mention.baseline]
+        naming = self._naming((*fact.label, *fact.column, *fact.section, *years))
+        others = [one for one in quoted if one is fact or one.label == fact.label]
+        is_earlier = mention.role == "from" and len(others) < 2
+        found = (
+            None
+            if is_earlier
+            else recompute(["comparison"], Stated(None, mention.direction), naming, self.facts, others, ())
+        )
+        if (
+            found
+            and found.outcome == "wrong"
+            and not finding.rest
+            and found.facts[0].years != found.facts[1].years
+        ):
+            return found
+        if found and found.outcome == "exact" and found.facts[0].years != found.facts[1].years:
+            return finding._replace(facts=found.facts) if fact in found.facts else finding
+        return finding._replace(rest=finding.rest | {CHANGE})
+
+    def _compared(self) -> Finding | None:
+        """ "Sales rose in 2019", or "Sales were higher than costs"."""
+        if not (direction := direction_of(self._text)):
+            return None
+        if (than := _THAN.search(self._text)) and than[1] < than[2]:
+            direction = -direction
+        naming = self._naming(naming_words(self._text))
+        found = recompute(["comparison"], Stated(None, direction), naming, self.facts, (), ())
+        if not found or found.rest or found.outcome not in ("exact", "wrong"):
+            return None
+        one, other = found.facts
+        if one.years == other.years and " than " not in self._text:
+            return None
+        return found._replace(reason=f"The source gives {described(one)}, and {described(other)}.")
+
+
+def _pairs(text: str) -> Iterator[tuple[str, ...]]:
+    """A number of a label, with the word on either side."""
+    own = naming_words(text)
+    return (pair for pair in pairwise(own) if any(word[0].isdigit() and not is_year(word) for word in pair))
