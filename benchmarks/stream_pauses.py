@@ -82,8 +82,9 @@ async def measure(row: Row, judge: Judge | None, is_async: bool) -> list[float]:
 
 def rows_for(data: Path, case: str) -> list[Row]:
     is_long = case == "local-long"
-    path = data / "answers" / ("ragtruth_summary.jsonl" if is_long else "frontier.jsonl")
-    by_source = {row["documents"][0]["text"]: row for row in read_rows(path)}
+    names = ("ragtruth_summary", "ragtruth_json") if is_long else ("frontier",)
+    answers = (row for name in names for row in read_rows(data / "answers" / f"{name}.jsonl"))
+    by_source = {row["documents"][0]["text"]: row for row in answers}
     sizes = ((row, sum(len(doc["text"]) for doc in row["documents"])) for row in by_source.values())
     rows = [row for row, size in sizes if (size > _LONG if is_long else size <= _SHORT)]
     return rows[:: max(len(rows) // _ANSWERS, 1)][:_ANSWERS]

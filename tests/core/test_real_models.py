@@ -54,3 +54,17 @@ def test_existing_text_gets_a_verdict_for_each_sentence():
     claims = cite(text, SOURCES).claims
     assert [claim.status for claim in claims] == ["not_needed", "supported", "contradicted"]
     assert "150 EUR" in claims[2].conflicts[0].snippet
+
+
+def test_reading_ahead_changes_no_verdict():
+    text = "Full-time staff have 25 days of annual leave. Hotel stays are capped at 200 EUR a night."
+    citer = Citer(lambda messages: text, max_attempts=1)
+    *_, done = citer.stream(QUESTION, SOURCES)
+    assert done.answer == citer.answer(QUESTION, SOURCES)
+
+
+def test_one_model_writes_and_judges_a_stream(model):
+    citer = Citer(model, "posthoc", "llm", max_attempts=1)
+    *_, done = citer.stream("What are the rules for leave, and for hotels? Use two sentences.", SOURCES)
+    assert done.answer.usage.calls > 1
+    assert not any("raised" in warning for warning in done.answer.warnings)

@@ -347,13 +347,11 @@ async def test_only_marked_text_waits_until_short_sources_are_read(is_async):
 
 
 @both
-async def test_long_sources_are_read_for_the_sentence_that_is_being_written(is_async):
+async def test_long_sources_are_read_only_for_a_claim(is_async):
     sources = [{"id": f"d{n}", "text": f"Room {n} has a desk and a lamp. " * 20} for n in range(20)]
-    found = threading.Event()
-    checker = Watched({"It": [lambda: found.set() if checker.read[-1][1] == ["hotels"] else None]})
-    writer = Model("For trips abroad, hotels are capped at", found, " 150 EUR.")
-    await read(Citer(writer, verifier=checker), is_async, sources=[*sources, HANDBOOK[1]])
-    assert found.is_set()
+    checker = Watched({})
+    await read(Citer(Model(HOTELS), verifier=checker), is_async, sources=[*sources, HANDBOOK[1]])
+    assert [claim for claim, _ in checker.read] == [HOTELS]
 
 
 @both

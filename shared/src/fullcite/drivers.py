@@ -63,7 +63,7 @@ def drive(steps: Steps[None], runner: "_Blocking | None" = None) -> Generator[Ev
             else:
                 yield step
                 step = next(steps, None)
-    if step:
+    if isinstance(step, DoneEvent):
         yield step
 
 
@@ -82,7 +82,7 @@ async def adrive(steps: Steps[None]) -> AsyncGenerator[Event, None]:
                 else:
                     yield step
                     step = next(steps, None)
-    if step:
+    if isinstance(step, DoneEvent):
         yield step
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from fullcite.drivers import Join, Next, Open, Start, Steps
 from fullcite.parsing.parser import AnswerParser, Parsed, Restart
 from fullcite.parsing.structured import StructuredReader
-from fullcite.pipeline.ahead import ReadAhead
 from fullcite.pipeline.checks import Checks
 from fullcite.pipeline.ledger import Call
 from fullcite.rendering.transcript import Transcript
@@ -23,14 +22,14 @@ class Attempt:
         *,
         live: bool = False,
         overlap: bool = False,
-        ahead: ReadAhead | None = None,
+        ahead: Steps[list[Claim]] | None = None,
     ) -> None:
         """
         Args:
             begin: From the number of claims shown so far to an empty transcript and its checks.
             live: Yield text and claims as they come.
             overlap: Check finished sentences while the model writes on.
-            ahead: What the checker does while it has no sentence to check.
+            ahead: The checker's reading of the sources, which starts with the model's call.
         """
         self._begin, self._live, self._overlap, self._ahead = begin, live, overlap, ahead
         self.transcript, self._checks = begin(0)
@@ -68,7 +67,9 @@ class Attempt:
         """The model is read to its end whatever the checks do: a judge may be waiting for the same model."""
         try:
             yield Open(model, request)
-            yield from self._advance(writing=True)
+            if self._ahead:
+                self._busy = True
+                yield Start(self._ahead)
             while (arrived := (yield Next())) is not None:
                 if isinstance(arrived, Chunk):
                     call.add(arrived)
@@ -106,7 +107,7 @@ class Attempt:
                 if isinstance(event, ClaimEvent):
                     self._claims_shown += 1
                 elif self._ahead:
-                    event.early = self._ahead.is_reading_all
+                    event.early = True
                 yield event
 
     def _advance(self, *, writing: bool) -> Steps[None]:
@@ -114,13 +115,9 @@ class Attempt:
         yield from self._take()
         if not writing:
             self._checks.complete.set()
-        if self._overlap and not self._busy:
-            if self._owed:
-                self._busy = True
-                yield Start(self._checks.batch())
-            elif writing and self._ahead and (job := self._ahead.job()):
-                self._busy = True
-                yield Start(job)
+        if self._overlap and self._owed and not self._busy:
+            self._busy = True
+            yield Start(self._checks.batch())
         yield from self.show()
 
     def _take(self, wait: bool = True) -> Steps[None]:
@@ -131,8 +128,6 @@ class Attempt:
             part = self._parts.popleft()
             if isinstance(part, str):
                 self.transcript.add_prose(part)
-                if self._ahead:
-                    self._ahead.sentence += part
             elif isinstance(part, Restart):
                 if self.shown and not self._owed:
                     self.transcript.close()
@@ -142,11 +137,9 @@ class Attempt:
                 self.transcript.add_segment(part.segment)
                 self._checks.waiting.append(part)
                 self._owed += 1
-                if self._ahead:
-                    self._ahead.sentence = ""
 
     def _checked(self, claims: list[Claim]) -> None:
-        self._busy = False
+        self._busy, self._ahead = False, None
         self._owed -= len(claims)
         for claim in claims:
             self.transcript.add_claim(claim)

@@ -39,9 +39,6 @@ class Checks:
     def _take(self, most: int | None = None) -> list[Draft]:
         return [self.waiting.popleft() for _ in range(most or len(self.waiting))]
 
-    def _unverified(self, checks: Sequence[Check]) -> list[Verdict]:
-        return [guarded(check, Verdict(Status.UNVERIFIED)) for check in checks]
-
     def _failed(self, error: Exception) -> None:
         self._ledger.warn("Claims are unverified: the verifier", error)
 
@@ -65,7 +62,7 @@ class VerifierChecks(Checks):
             raise  # A model that cannot be loaded would fail every request, so say so at once.
         except Exception as error:
             self._failed(error)
-            return self._unverified(checks)
+            return [guarded(check, Verdict(Status.UNVERIFIED)) for check in checks]
         self._ledger.judged_by |= {verdict.by for verdict in verdicts if verdict.by}
         if failure := next((verdict.error for verdict in verdicts if verdict.error), None):
             self._failed(failure)
@@ -115,13 +112,9 @@ class JudgeChecks(Checks):
         return claims
 
     def _ask(self, call: JudgeCall) -> Steps[list[Verdict]]:
-        verdicts: list[Verdict]
         reply = None if self._is_down else (yield from self._reply(call.request))
-        if reply is None:
-            verdicts = yield Run(partial(self._unverified, call.checks))
-            return verdicts
-        verdicts = yield Run(partial(call.read, reply))
-        if any(verdict.status is Status.UNVERIFIED and verdict.sure for verdict in verdicts):
+        verdicts: list[Verdict] = yield Run(partial(call.read, reply or ""))
+        if reply is not None and any(one.status is Status.UNVERIFIED and one.sure for one in verdicts):
             self._ledger.note(
                 "Claims are unverified: the model gave no readable verdict on them. "
                 'Use a stronger model, or verifier="nli".'

@@ -12,7 +12,7 @@ from fullcite.grounding.view import WHOLE
 from fullcite.parsing.names import SourceNames
 from fullcite.parsing.parser import AnswerParser, Draft, Parsed
 from fullcite.parsing.structured import StructuredReader
-from fullcite.pipeline.ahead import ReadAhead
+from fullcite.pipeline.ahead import are_short, read_ahead
 from fullcite.pipeline.attempt import Attempt
 from fullcite.pipeline.checks import Checks, JudgeChecks, VerifierChecks
 from fullcite.pipeline.ledger import Ledger
@@ -142,11 +142,10 @@ class Pipeline:
         structure = StructuredReader(expected=pointers is not None)
         # Two wrappers may share one engine, so it is not enough to ask whether the judge is the writer.
         take_turns = self._judge and not (model.info.concurrent or self._judge.info.concurrent)
-        ahead = None
-        if self._live and self._repair and isinstance(settings.verifier, LocalVerifier):
-            ahead = ReadAhead(
-                settings.verifier, self._grounder, self._selection.citable, self._question or ""
-            )
+        verifier, ahead = settings.verifier, None
+        reads_whole = self._live and self._repair and are_short(self._selection.citable)
+        if reads_whole and isinstance(verifier, LocalVerifier):
+            ahead = read_ahead(verifier, self._grounder, self._question or "")
         attempt = Attempt(self._begin, live=self._live, overlap=self._live and not take_turns, ahead=ahead)
         yield from attempt.write(model, request, self._ledger.new_call(), parser, structure)
         return attempt
