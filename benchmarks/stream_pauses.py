@@ -82,7 +82,7 @@ async def measure(row: Row, judge: Judge | None, is_async: bool) -> list[float]:
 
 def rows_for(data: Path, case: str) -> list[Row]:
     is_long = case == "local-long"
-    names = ("ragtruth_summary", "ragtruth_json") if is_long else ("frontier",)
+    names = ("ragtruth_summary", "ragtruth_json", "reports") if is_long else ("frontier",)
     answers = (row for name in names for row in read_rows(data / "answers" / f"{name}.jsonl"))
     by_source = {row["documents"][0]["text"]: row for row in answers}
     sizes = ((row, sum(len(doc["text"]) for doc in row["documents"])) for row in by_source.values())
