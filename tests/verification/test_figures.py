@@ -48,7 +48,8 @@ TABLES = {
     "unruled": f"| {NOTE} | 2019 | 2018 |\n" + lines("| {} | {} | {} |"),
     "filing": f"| {NOTE} |\n| 2019 | 2018 |\n"
     + lines("| {} | {} | {} |").replace("$", "$ | ").replace("0) |", "0 | ) |"),
-    "html": f'<table><tr><th></th><th colspan="2">{NOTE}</th></tr><tr><th></th><th>2019</th><th>2018</th></tr>'
+    "html": f'<table><tr><th></th><th colspan="2">{NOTE}</th></tr>'
+    "<tr><th></th><th>2019</th><th>2018</th></tr>"
     + lines("<tr><td>{}</td><td>{}</td><td>{}</td></tr>")
     + "</table>",
     "csv": f"{NOTE}\n\nItem,2019,2018\n" + lines('{},"{}","{}"'),
@@ -158,6 +159,13 @@ def test_a_wrong_figure_is_contradicted_with_the_right_one(text, source, reason)
         ("Headcount grew 10%.", PROSE),
         ("Sales grew 10%.", PROSE.replace("Sales", "Sales in Europe")),
         ("Revenue was $410 million in 2019.", TABLE.replace("Net sales", "Cash")),
+        (
+            "Cost of sales fell to $60 million in 2019.",
+            "| $m | 2019 | 2018 |\n| Cost of sales | (60) | (50) |",
+        ),
+        ("Free cash flow was $22 million in 2019.", "| $m | 2019 | 2018 |\n| Free cash flow | (22) | 5 |"),
+        ("Earnings per share were $8.89 million in 2019.", TABLE),
+        ("Net sales were US$32,765 million in 2019.", TABLE.replace("$", "A$")),
         ("Marketing rose by $240 million in 2019.", TABLE),
         ("Net sales were $32,765 million in 2020.", TABLE),
         ("Net sales in Asia were $32,765 million in 2019.", TABLE),
@@ -169,6 +177,21 @@ def test_a_wrong_figure_is_contradicted_with_the_right_one(text, source, reason)
 )
 def test_figures_vouch_for_nothing_else(text, source):
     assert claim_of(text, source).status.flagged
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Net sales per employee?", "About $50 in 2019."),
+        ("Net sales over both years?", "$64.4 billion."),
+        ("Net sales excluding exports in 2019?", "$30,000 million."),
+        ("Do net sales exceed the cost of sales?", "They do, by $16,083 million in 2019."),
+        (None, "Net sales were $32.8 billion, about 3.5% more than in 2018."),
+        (None, "The company lost $350 million in 2019."),
+    ],
+)
+def test_a_figure_that_may_be_another_is_no_clash(question, text):
+    assert claim_of(text, status="supported", question=question).status == "supported"
 
 
 def test_a_short_reply_is_read_with_its_question():

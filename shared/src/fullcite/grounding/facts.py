@@ -18,10 +18,15 @@ from fullcite.types.answer import Cell, Citation
 _MOST_UNITS = 40
 _SMALL_TABLE = 80
 _MOST_CELLS = 40
-_PER_ITEM = re.compile(r"(?i)\bper\b(?! cent)|\beps\b|\bprice\b|\bratio\b|\bpar value|每股|/股")
+_PER_ITEM = re.compile(
+    r"(?i)\bper\b(?! cent)|\beps\b"
+    r"|(?:share|stock|exercise|selling|average|unit|closing) price|\bratio\b|\bpar value|每股|/股"
+)
 _RATE = re.compile(r"(?i)%|\bpercent|\bper cent")
 _EXCEPT = re.compile(r"(?i)except\b(.*)")
-_PER_SHARE = re.compile(r"(?i)per[- ](?:\w+ )?(?:share|unit)")
+_OWN_UNIT = re.compile(
+    r"(?i)per[- ](?:\w+ )?(?:share|unit)|\bunits\b|price|number of|employees|headcount|\bdays\b"
+)
 _ASIDE = re.compile(r"\([^()]*\)|（[^（）]*）|,? net of .*")
 _INTRODUCES = re.compile(r"(?i):\W*$|\b(?:table|follows|following|below)\b|^[^.]{0,100}$")
 
@@ -47,6 +52,8 @@ class Fact:
     """The first unit of its table, and its column."""
     may_be_bare: bool = False
     """The table's scale is perhaps not meant for it."""
+    lacks_scale: bool = False
+    """Its table notes none, though it could have one."""
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -64,7 +71,7 @@ class Ledger:
     def about(self, text: str) -> list[Fact]:
         index, scores = self._index, Counter[int]()
         for key in index.keys(text)[:100]:
-            scores.update(dict.fromkeys(index.containing(key), index.weight(key)))  # type: ignore[arg-type]
+            scores.update(dict.fromkeys(index.containing(key), index.weight(key)))
         numbers = set(nlargest(_MOST_UNITS, scores, key=scores.__getitem__))
         # A small table is read whole, as a claim may call its rows by other words.
         grids = {
@@ -188,6 +195,7 @@ class Ledger:
             naming_words(row.shared),
             *(naming_words(units.readable(n)) for n in grid.caption[-1:]),
         ]
+        is_noted = any(map(scale_in, notes))
         for at, (text, amount, name) in enumerate(zip(texts, amounts, names, strict=False)):
             if not amount:
                 continue
@@ -213,6 +221,7 @@ class Ledger:
                 Cell(row=label, column=name, section=sections[-1] if sections else "", scale=scale),
                 (grid.numbers[0], at),
                 may_be_bare,
+                amount.scale == 1 and amount.unit != "%" and not (is_noted or _PER_ITEM.search(label)),
             )
 
     def _first_unit(self, units: Units, place: Place, column: int) -> str:
@@ -245,9 +254,9 @@ def _in_scale(
     )
     scale: Scale | None = own or (None if _PER_ITEM.search(f"{label} {column}") else shared)
     excepted = {word for note in notes for words in _EXCEPT.findall(note) for word in naming_words(words)}
-    is_open = bool(_PER_SHARE.search(about)) or not excepted.isdisjoint(naming_words(about))
+    is_open = bool(_OWN_UNIT.search(about)) or not excepted.isdisjoint(naming_words(about))
     may_be_bare = not own and (is_open or not (unit or (first and first != "%")))
-    if not unit and not may_be_bare:
+    if not unit and not is_open:
         unit = currency_in(" ".join(note for note in notes if scale_in(note))) or first * (first != "%")
     return (
         amount._replace(scale=scale.factor if scale else 1, unit=unit),

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_CELL_EDGE = re.compile(r"[|\t,;](?:(?<=\|)|(?<=\S\t)|(?<=[,;])[^\s\d])")
+_CELL_EDGE = re.compile(
+    r"[|\t,;](?:(?<=\|)|(?<=\S\t)|(?<=[,;])[^\s\d]|(?<=[A-Za-z][,;])(?:19|20)\d\d[,;\r\n])"
+)
 _RULE = re.compile(r"[ |]*:?-[-:| ]*\r?")
 _FRAMED = re.compile(r" *+\|.*\|\s*")
 _QUOTED_FIELD = re.compile(r'(?<![^,;])"(?:[^"]|"")*+"(?=[,;]\S|\s*$)')

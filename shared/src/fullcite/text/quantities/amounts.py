@@ -118,7 +118,11 @@ class Amount(NamedTuple):
 
     def fits(self, unit: str) -> bool:
         """Whether the two units may be the same. A bare number goes with any."""
-        return self.unit == unit or not (self.unit and unit)
+        return (
+            self.unit == unit
+            or not (self.unit and unit)
+            or "$" == min(self.unit, unit) == max(self.unit, unit)[-1]
+        )
 
 
 def read_amounts(text: str) -> Iterator[Amount]:
@@ -164,7 +168,7 @@ def _unit(written: str) -> str:
     word = written.lower()
     if "point" in word or word in ("pp", "个百分点"):
         return "points"
-    return "$" if word.endswith("$") else _UNITS.get(word, "")
+    return word if word.endswith("$") else _UNITS.get(word, "")
 
 
 class Scale(NamedTuple):
@@ -181,4 +185,5 @@ def scale_in(text: str) -> Scale | None:
 def currency_in(text: str) -> str:
     """The currency that a header or caption names, if it names just one."""
     named = {_unit(found) for found in _IN_CURRENCY.findall(text)}
+    named -= {"$"} if any(one[1:].endswith("$") for one in named) else set()
     return named.pop() if len(named) == 1 else ""

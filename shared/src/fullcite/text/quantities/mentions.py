@@ -19,8 +19,9 @@ _ROLE = re.compile(
     rf"(?i)\b(?:(?P<to>to|at|reach(?:ed|ing))|from|versus|vs\.?|compared (?:with|to)|against|than) {_HEDGE}\Z"
 )
 _BASELINE = re.compile(
-    rf"(?i)\b(?:from|than|compared|over|versus|vs|since)\b\D{{0,45}}(?:\d\d?, )?({YEAR})\b"
+    rf"(?i)(?:\b(?:from|than|compared|over|versus|vs|since)\b[^\d;]{{0,45}}(?:\d\d?, )?|[比较])({YEAR})(?!\d)"
 )
+_BY = re.compile(rf"(?i)\bby {_HEDGE}\Z")
 _LISTS = re.compile(r",? ?(?:and )?|、|和")
 _YEARS = re.compile(rf"{YEAR}(?:(?:, (?:and )?| and )(?:[A-Z][a-z]+ \d\d?, )?{YEAR})+")
 _FOLD = re.compile(
@@ -64,8 +65,10 @@ def read_mentions(text: str, is_name: Callable[[str, Amount], bool] | None = Non
         before, after = text[start : amount.start], text[amount.end : end]
         found = _ROLE.search(before[-60:])
         role: Role = "" if not found else "to" if found["to"] else "from"
-        words = naming_words(f"{before} ; {after}") + (CHANGE,) * (not amount.digits)
-        baseline = tuple(_BASELINE.findall(after))
+        words = naming_words(f"{before} ; {after}") + (CHANGE,) * (
+            not amount.digits or bool(_BY.search(before))
+        )
+        baseline = tuple(_BASELINE.findall(f"{before} ; {after}"))
         earlier = (*mentions[-1].earlier, *mentions[-1].words)[-40:] if mentions else ()
         mentions.append(Mention(amount, words, earlier, role, direction_of(f"{before} {after}"), baseline))
     return _with_years(text, mentions, gaps)
@@ -105,7 +108,7 @@ def _with_years(text: str, mentions: list[Mention], gaps: Sequence[str]) -> list
     named = {year for one in mentions for year in one.years}
     for at, one in enumerate(mentions):
         # The year of "up from $4 in 2018" is not that of what comes before.
-        is_lent = len(named) == 1 and not any(other.years and other.role == "from" for other in mentions)
+        is_lent = len(named) == 1 and not any(o.baseline or (o.years and o.role == "from") for o in mentions)
         if is_lent and not one.years and one.role != "from":
             mentions[at] = one._replace(words=(*one.words, *named))
     return mentions

@@ -79,7 +79,8 @@ def _scaled(text: str, context: str) -> tuple[tuple[Amount, float], ...]:
 def _is_same(stated: Amount, given: Amount, factor: float, exact: bool) -> bool:
     is_priced = factor != 1 and not given.unit and stated.unit in CURRENCIES
     is_negative = given.number < 0 or (given.bracketed and stated.number < 0)
-    if (stated.unit != given.unit and not is_priced) or (stated.number < 0) != is_negative:
+    is_alike = stated.fits(given.unit) and bool(stated.unit) == bool(given.unit)
+    if not (is_alike or is_priced) or (stated.number < 0) != is_negative:
         return False
     values = [abs(value) * factor for value in given.readings]
     if any(isclose(abs(own), value) for own in stated.readings for value in values):

@@ -17,9 +17,10 @@ FALLS |= {"reduction", "declining", "slipped", "dipped", "contracted"}
 
 _PHRASES = {
     r"\byear[- ](?:over|on)[- ]year\b|\byoy\b|^\W*(?:less|add|plus|deduct):|\(\w\)|\(\d\d\)": "",
-    r"(?<=\w)'s\b|\(note \d+\)|\b(?:make|makes|made|making) up\b|\bfor the purpose of\b": "",
+    r"(?<=\w)'s\b|\(note \d+\)|\b(?:make|makes|made|making) up\b|\bout of\b|\bsame period\b": "",
     r"\b(?:prior|previous|last|preceding) (?:fiscal )?(?:year|period)\b|\ba year (?:earlier|ago)\b": "prior",
     r"n't\b": " not",
+    r"\b(?:above|below|against) +;": "",
     r"\b(?:current|this) (?:fiscal )?(?:year|period)\b": "",
     r"\b(?:due|owing|thanks) to\b": "because",
     r"\b(?:less|fewer) than (?=\d|one|two|three|five)": "within ",
@@ -39,8 +40,8 @@ _PHRASES = {
     rf"\b(?=({YEAR})[-–/]\d\d\b(?![-/.]\d))(\d\d)\d\d[-–/](?=[1-9]\d|0\d)": r"\2",
     rf"\b\d\d?[-/.]\d\d?[-/.]({YEAR})\b": r"\1",
     r"\bnon[- ]?(?=[a-z]{4})": "non ",
-    "增长|增加|上升|上涨|提高": " rose ",
-    "下降|减少|降低|下滑": " fell ",
+    "增长|增加|上升|上涨|提高|高于": " rose ",
+    "下降|减少|降低|下滑|低于": " fell ",
     "增减|变动": " change ",
     "亏损": " loss ",
     "利润|盈利": " profit ",
@@ -60,7 +61,8 @@ _SAME = {
     word: root(group.split()[0], 3)
     for group in (
         "revenue revenues sales turnover",
-        "profit profits income earnings earning earned",
+        "profit profits income earnings earning earned gain gains",
+        "loss losses lost",
         "expense expenses cost costs expenditure expenditures spending spent",
         "shareholder shareholders stockholder stockholders",
         "total totals subtotal totaled totalled totaling totalling sum combined together overall aggregate",
@@ -75,20 +77,22 @@ _SAME = {
     if word.isascii()
 } | {month: f"month{number}" for month, number in MONTHS.items() if month.isascii()}
 _SILENT = (
-    (STOP_WORDS - {"other", "each", "per", "within"}) | set("为约达了共计年月日元于") | {"th", "st", "nd"}
+    (STOP_WORDS - {"other", "each", "per", "within", "both"})
+    | set("为约达了共计年月日元于")
+    | {"th", "st", "nd"}
 )
 _FILLER = _stems("""
     amount value figure number balance level year fiscal financial period end ended ending during between
     company group firm reported recorded stood reached came come amounted equal posted showed shown show
-    generated compared comparison versus vs against respectively approximately around roughly nearly almost
-    much many over under above below least while whereas represents representing accounted account constitute
-    constitution constituted among out expressed terms table according here summary results item metric annual
+    generated compared comparison versus vs respectively approximately around roughly nearly almost
+    much many over under least while whereas represents representing accounted account constitute
+    constitution constituted among expressed terms table according here summary results item metric annual
     thousand million billion dollars usd euros eur gbp rmb points basis exactly precisely therefore thus given
-    respective both two absolute slightly following follows key held incurred recognised recognized calculated
-    based same made makes overview highlights breakdown performance
-    resulting giving experienced saw achieved yearly listed per
+    respective absolute slightly following follows key held incurred recognised recognized calculated
+    based made makes overview highlights breakdown performance
+    resulting giving experienced saw achieved yearly listed
 """)
-_LIGHT = _FILLER | _stems("total net attributable common shareholder provided used expense rate all")
+_LIGHT = _FILLER | _stems("total net attributable common shareholder provided used expense rate all per")
 UNSETTLED = _stems("""
     forecast budget budgeted proposed proposal proposals rejected draft hypothetical example guidance outlook
     planned projections forma superseded obsolete withdrawn target

@@ -9,7 +9,7 @@ from fullcite.grounding.facts import Fact
 from fullcite.text.quantities.amounts import Amount
 from fullcite.text.quantities.vocabulary import CHANGE, naming_words
 from fullcite.verification.reckoning.arithmetic import Result, calculate, value_of
-from fullcite.verification.reckoning.cells import may_be
+from fullcite.verification.reckoning.cells import is_result, may_be
 from fullcite.verification.reckoning.naming import TIE, Finding, Naming
 from fullcite.verification.reckoning.operands import Operands, operands_of
 
@@ -26,8 +26,8 @@ _DONE = {
     "fraction": _PARTS,
     "ratio": naming_words("ratio change large high big"),
     "multiple": naming_words("ratio change"),
-    "average": naming_words("average percent three"),
-    "sum": naming_words("percent"),
+    "average": naming_words("average percent two three both"),
+    "sum": naming_words("percent two three both"),
     "comparison": naming_words("change prior"),
 }
 
@@ -185,8 +185,10 @@ def _agrees(
     rise = (first > second) - (first < second)
     # Of two losses, the larger has both grown and fallen.
     is_open = first <= 0 and second <= 0
+    if is_open and direction and not is_result(operands.facts[0]) and not (amount and amount.number < 0):
+        rise, is_open = -rise, loosely  # A payment that is further below zero has risen.
     if not amount:
-        return direction == rise or (is_open and loosely)
+        return direction == rise or (is_open and (loosely or is_result(operands.facts[0])))
     sign = -1 if amount.number < 0 else direction if not amount.bracketed else 0
     if kind in ("difference", "growth"):
         is_directed = operands.is_ordered or (
@@ -197,18 +199,22 @@ def _agrees(
             and is_directed
             and not is_open
             and sign != rise
-            and not (second < 0 and sign * result.value > 0)
+            and not (second < 0 < first and sign * result.value > 0)
         ):
             return False
-    elif amount.number < 0 and result.value > 0 and not is_open:
+    elif (amount.number < 0 < result.value and not is_open) or (
+        result.value < 0 < amount.number
+        and not loosely
+        and any(map(is_result, operands.facts)) | ("loss" in operands.facts[0].label and kind == "share")
+    ):
         return False
     is_rate = {amount.unit, result.unit} == {"%", "points"} or (
         amount.unit in ("%", "points") and not result.unit
     )
     if not (amount.fits(result.unit) or is_rate):
         return False
-    factors = [result.scale, *[1] * all(fact.may_be_bare for fact in operands.facts)]
-    if result.scale == 1 and result.unit not in ("%", "points", "times") and operands.facts[0].cell:
+    factors = [result.scale, *[1] * (loosely and all(fact.may_be_bare for fact in operands.facts))]
+    if result.unit not in ("%", "points", "times") and all(fact.lacks_scale for fact in operands.facts):
         factors += [*scales, *[amount.scale] * loosely]
     slack = result.slack * loosely
     return any(

@@ -9,20 +9,24 @@ from fullcite.verification.reckoning.naming import TIE, Finding, Naming, describ
 
 _NEAR = 0.25
 """A figure that is named so nearly as well as the best may be the one that is meant."""
-_RESULTS = frozenset(naming_words("profit margin result 益"))
+_RESULTS = frozenset(naming_words("profit margin result ebitda ebit 益"))
 _OUTFLOWS = frozenset(naming_words("loss negative deficit outflow used minus"))
 _RATES = frozenset(naming_words("percent rate margin yield"))
 _NO_RESULTS = frozenset(
     naming_words("expense tax taxes interest other noncontrolling deferred comprehensive")
 )
+_PAYMENTS = frozenset(
+    naming_words("""
+        purchase repurchase payment repayment paid dividend distribution expense depreciation amortization
+        write tax treasury acquisition allowance provision impairment charge disposal forfeited loss deficit
+    """)
+)
+"""What a table puts in brackets, and a sentence does not."""
 
 
 def sizes(fact: Fact, scales: Collection[float]) -> list[float]:
-    """What a fact may come to. A table that notes no scale may be in one that the sources note elsewhere."""
-    amount = fact.amount
-    if fact.cell and amount.scale == 1 and amount.unit != "%":
-        return [*amount.readings, *(amount.value * scale for scale in scales)]
-    return [*amount.readings, *[amount.number] * fact.may_be_bare]
+    """What a fact comes to. A table that notes no scale may be in one that the sources note elsewhere."""
+    return [*fact.amount.readings, *(fact.amount.value * scale for scale in scales if fact.lacks_scale)]
 
 
 def has_size(stated: Amount, fact: Fact, scales: Collection[float]) -> bool:
@@ -30,6 +34,11 @@ def has_size(stated: Amount, fact: Fact, scales: Collection[float]) -> bool:
         return False
     others = [stated._replace(number=reading / stated.scale) for reading in stated.readings]
     return any(one.rounds(size) for one in others for size in sizes(fact, scales))
+
+
+def is_result(fact: Fact) -> bool:
+    """Below zero it is a loss, not a payment."""
+    return not _RESULTS.isdisjoint(fact.label) and (_OUTFLOWS | _NO_RESULTS).isdisjoint(fact.label)
 
 
 def is_rate(fact: Fact) -> bool:
@@ -70,7 +79,7 @@ def look_up(
             and top is not fact
             and not naming.rest([top])
         ):
-            return _wrong(top)  # The figure's change is not the figure.
+            return _wrong(top)._replace(is_misplaced=True)  # The figure's change is not the figure.
         is_named = naming.names(fact) and ((is_clear and fact in best) or has_size(stated, best[0], scales))
         return _matched(stated, naming, fact, is_named)
     if told := [fact for _, fact in ranked if fact in same and not fact.cell]:
@@ -97,14 +106,13 @@ def _wrong(named: Fact) -> Finding:
 
 def _matched(stated: Amount, naming: Naming, fact: Fact, is_named: bool) -> Finding:
     rest, agrees = naming.rest([fact], ["percent"] * (stated.unit == "%")), _signs_agree(stated, naming, fact)
-    if (
-        agrees is False
-        and not rest & DECISIVE
-        and (is_named or stated.precision > 3 or not naming.rest([fact]) - _RESULTS)
-    ):
+    is_profit = "profit" in naming.own and stated.precision > 3 and rest.isdisjoint(DECISIVE | _OUTFLOWS)
+    if agrees is False and (is_profit or not rest - _RESULTS - _OUTFLOWS):
         sign = "negative" if fact.amount.number < 0 else "positive"
-        return Finding("wrong", [fact], reason=f"The source gives {described(fact)}, which is {sign}.")
-    if not agrees:
+        return Finding(
+            "wrong", [fact], reason=f"The source gives {described(fact)}, which is {sign}.", is_misplaced=True
+        )
+    if not agrees or (stated.bound in ("over", "under") and not fact.cell):
         return Finding("stated", [fact], rest=rest)
     return Finding(
         "exact" if is_named else "likely" if fact.cell and naming.names(fact) else "stated", [fact], rest=rest
@@ -112,30 +120,25 @@ def _matched(stated: Amount, naming: Naming, fact: Fact, is_named: bool) -> Find
 
 
 def _signs_agree(stated: Amount, naming: Naming, fact: Fact) -> bool | None:
-    """None if it can be read both ways. A table puts in brackets what a sentence calls a payment."""
-    said = set(naming.own) & (_RESULTS | _OUTFLOWS) or set(naming.earlier) & (_RESULTS | _OUTFLOWS)
+    """None if it can be read both ways."""
+    says_gain, says_loss = "profit" in naming.own, not _OUTFLOWS.isdisjoint(naming.own)
     is_minus = stated.number < 0 or stated.bracketed
-    label = set(fact.label)
     if fact.amount.number < 0 or (fact.amount.bracketed and is_minus):
-        if is_minus or (said & _OUTFLOWS and not said & _RESULTS - {"margin"}):
+        if is_minus or (says_loss and not says_gain):
             return True
-        if said & _OUTFLOWS:
+        if says_loss or (says_gain and "loss" in naming.own):
             return None
-        is_result = label & _RESULTS and not label & (_OUTFLOWS | _NO_RESULTS)
-        is_flow = "used" in fact.asides - label and "provid" in naming.own
-        return (
-            False
-            if is_result or is_flow or (said and not fact.cell)
-            else None
-            if said or not fact.cell
-            else True
-        )
-    if label & _OUTFLOWS:
-        return None if "profit" in said and "loss" not in said and "profit" not in fact.words else True
-    if stated.number < 0:
-        return False if fact.cell and label & _RESULTS and not label & _NO_RESULTS else None
-    is_loss = "loss" in said and "profit" not in said
-    return not is_loss if "profit" in label and not fact.amount.bracketed else True
+        if is_result(fact) or ("used" in fact.asides and "provid" in naming.own):
+            return False
+        is_payment = not _PAYMENTS.isdisjoint(fact.label) and fact.asides - {"percent"} <= set(fact.label)
+        return True if fact.cell and (is_payment or CHANGE in fact.words or "purchas" in fact.label) else None
+    if not _OUTFLOWS.isdisjoint(fact.label) or (
+        says_loss and not _OUTFLOWS.isdisjoint(fact.asides) and "provid" in naming.own
+    ):
+        return None if says_gain and "profit" not in fact.words else True
+    if stated.number < 0 or (says_loss and not says_gain and not fact.amount.bracketed):
+        return False if is_result(fact) and (fact.cell or says_loss) else None
+    return True
 
 
 def _unmatched(stated: Amount, naming: Naming, named: Fact, same: Sequence[Fact]) -> Finding | None:
@@ -151,16 +154,22 @@ def _unmatched(stated: Amount, naming: Naming, named: Fact, same: Sequence[Fact]
         return Finding("doubtful", beside[:1], rest=rest)
     # Words of its own may make it another figure, but hardly one that stands in the same row.
     above = [fact for fact in same if fact.place == named.place and naming.said(fact) < naming.said(named)]
-    is_misplaced = beside or (above and len(rest) == 1 and not rest & above[0].words)
+    others = beside or [fact for fact in above if len(rest) == 1 and not rest & fact.words]
+    said = set(naming.own)
+    is_misplaced = others and all(
+        any(not is_filler(word) for word in said & named.words - fact.words) for fact in others
+    )
     if rest and not (is_misplaced and stated.precision > 2 and not any(word[0].isdigit() for word in rest)):
         return None
-    has_digits = stated._replace(scale=1).rounds(amount.number) or stated._replace(scale=1).rounds(
-        amount.number / 1000
-    )
-    if has_digits and amount.scale == 1 and stated.scale > 1 and stated.fits(amount.unit):
-        return None  # The chunk may have lost its scale.
+    has_digits = any(stated._replace(scale=1).rounds(amount.number * shift) for shift in (1, 1e-3, 1e3))
+    if (
+        has_digits
+        and stated.fits(amount.unit)
+        and (named.may_be_bare or named.lacks_scale or (amount.scale == 1 and stated.scale == 1))
+    ):
+        return None  # It is not sure which scale the cell is in.
     if not beside and stated.cuts(amount.value):
         return Finding("doubtful", [named], rest=rest)
     if any(not fact.cell for fact in same) and not is_misplaced and not has_digits and stated.precision > 2:
         return None
-    return _wrong(named)
+    return _wrong(named)._replace(is_misplaced=bool(is_misplaced or has_digits))

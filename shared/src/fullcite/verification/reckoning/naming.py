@@ -3,10 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from math import sqrt
 from typing import Literal, NamedTuple
 
 from fullcite.grounding.facts import Fact
-from fullcite.text.quantities.vocabulary import ASSERTING, DECISIVE, UNSETTLED, is_filler, is_year, weight
+from fullcite.text.quantities.amounts import Amount
+from fullcite.text.quantities.vocabulary import (
+    ASSERTING,
+    DECISIVE,
+    UNSETTLED,
+    is_filler,
+    is_year,
+    naming_words,
+    weight,
+)
 
 TIE = 0.05
 _EARLIER, _AROUND = 0.5, 0.3
@@ -23,6 +34,8 @@ class Finding(NamedTuple):
     reason: str = ""
     rest: frozenset[str] = frozenset()
     """The words of its clause that the facts do not account for."""
+    is_misplaced: bool = False
+    """A wrong figure is the table's own, but of another cell, scale or sign."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +94,7 @@ class Naming:
         ):
             shares |= {word: share for fact in facts for word in getattr(fact, part)}
         gained = sum(shares.get(word, 0) * worth for word, worth in self.worth.items())
-        return gained - sum(map(self._cost, facts)) / len(facts) ** 0.5
+        return gained - sum(map(self._cost, facts)) / sqrt(len(facts))
 
     def _cost(self, fact: Fact) -> float:
         label, column, section = map(self._unsaid, (fact.label, fact.column, fact.section))
@@ -114,7 +127,7 @@ class Naming:
         """Its own words that neither the facts nor the calculation account for."""
         known = {"total", *done}.union(*(fact.words for fact in facts))
         known |= _SIGNED if known & _SIGNED else set()
-        known |= {"net"} if "gross" not in known else set()
+        known |= {"net"} if "revenu" in known and "gross" not in known else set()
         topic = self.free.union(*(fact.caption - ASSERTING for fact in facts))
         if any(fact.years for fact in facts):
             topic = frozenset(word for word in topic if not is_year(word))
@@ -126,6 +139,24 @@ class Naming:
         """The best named first, and of those the latest."""
         scored = [(round(self.score(fact), 3), fact) for fact in facts if self.allows(fact)]
         return sorted(scored, key=lambda pair: (pair[0], max(pair[1].years, default="")), reverse=True)
+
+
+class Names:
+    """The numbers that are part of a label or a column's name, as in "Level 3" and "3M"."""
+
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        texts = {text for fact in facts if fact.cell for text in (fact.cell.row, fact.cell.column)}
+        self._pairs = {pair for text in texts for pair in pairwise(naming_words(text))}
+        self._words = {word for fact in facts for word in (*fact.label, *fact.caption) if not word.isdigit()}
+
+    def has(self, text: str, amount: Amount) -> bool:
+        own = naming_words(text[amount.start : amount.end])
+        if amount.scale > 1:
+            return not amount.unit and len(own) == 1 and own[0] in self._words
+        word = "".join(text[max(amount.start - 30, 0) : amount.start].split()[-1:])
+        before = naming_words(word)[-1:] * word[-1:].isalpha()
+        after = naming_words(text[amount.end : amount.end + 30])[:1] * (not amount.unit)
+        return (*before, *own[:1]) in self._pairs or (*own[-1:], *after) in self._pairs
 
 
 def described(fact: Fact) -> str:

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from fullcite.grounding.facts import Fact, Ledger
 from fullcite.text.lexicon import PRONOUNS
 from fullcite.text.plain import Plain, plain
-from fullcite.text.quantities.amounts import YEAR, Amount, scale_in
+from fullcite.text.quantities.amounts import YEAR, scale_in
 from fullcite.text.quantities.mentions import Mention, direction_of, read_mentions
 from fullcite.text.quantities.vocabulary import (
     ASSERTING,
@@ -22,14 +21,16 @@ from fullcite.text.quantities.vocabulary import (
 from fullcite.text.sentences import LONGEST
 from fullcite.text.words import words
 from fullcite.types.verifier import Check
-from fullcite.verification.reckoning.arithmetic import equations
+from fullcite.verification.reckoning.accusing import may_accuse
 from fullcite.verification.reckoning.calculations import Stated, is_derivable, kinds_of, recompute
 from fullcite.verification.reckoning.cells import has_size, look_up
-from fullcite.verification.reckoning.naming import Finding, Naming, described
+from fullcite.verification.reckoning.equations import spelled_out
+from fullcite.verification.reckoning.naming import Finding, Names, Naming, described
 from fullcite.verification.statement import own_words
 
 _MOST_AMOUNTS = 24
 _RANGE = re.compile(rf"(?i){YEAR} ?(?:[-–]|to|through|till) ?\D{{0,25}}(?:\d\d?, )?{YEAR}|between\b")
+_SINCE = re.compile(rf"(?i)\b(?:since|from|than|after|before|versus|vs\.?) (?:fiscal |FY ?)?({YEAR})")
 _THAN = re.compile(rf"(?i)({YEAR})\b.* than .*\b({YEAR})")
 
 
@@ -74,44 +75,18 @@ class _Reading:
         refers_back = not PRONOUNS.isdisjoint(words(text[:40])[:2]) and check.preceding
         self._before = plain(check.preceding[-1][:LONGEST]).text if refers_back else ""
         self.facts = ledger.about(f"{text} {self._above} {self._before} {question}")
-        self._names = {
-            pair
-            for fact in self.facts
-            if fact.cell
-            for pair in _pairs(f"{fact.cell.row} ; {fact.cell.column}")
-        }
-        self._names |= {
-            (word,) for fact in self.facts for word in (*fact.label, *fact.caption) if not word.isdigit()
-        }
-        self.mentions = read_mentions(text, self._is_name) if self.facts else []
+        self.mentions = read_mentions(text, Names(self.facts).has) if self.facts else []
         said = {word for one in self.mentions for word in one.words if not is_filler(word)}
         self._is_reply = (
             bool(question and not self._before)
             and said <= {CHANGE, "total", "loss", "profit"}
             and len(self.mentions) == 1
+            and not check.header
         )
         self._question = question
         self._asked = f"{question} {text}" if self._is_reply else text
         self._around = naming_words(f"{self._above} ; {self._before} ; {question}")
         self._note = scale_in(f"{text} ; {check.header} ; {self._above} ; {question * self._is_reply}")
-
-    def _is_name(self, text: str, amount: Amount) -> bool:
-        own = naming_words(text[amount.start : amount.end])
-        before, after = (
-            naming_words(text[: amount.start][-30:])[-1:],
-            naming_words(text[amount.end :][:30])[:1],
-        )
-        if amount.scale > 1:
-            return not amount.unit and len(own) == 1 and own in self._names
-        is_joined = text[: amount.start].rstrip()[-1:].isalpha() and before == naming_words(
-            text[: amount.start].split()[-1]
-        )
-        return (is_joined and (*before, *own[:1]) in self._names) or (
-            bool(after)
-            and (*own[-1:], *after) in self._names
-            and amount.unit in ("", "%")
-            and own[-1:] != ("percent",)
-        )
 
     def is_on_topic(self, facts: Sequence[Fact]) -> bool:
         """A heading or lead-in of the answer may put a figure somewhere else than the sources do."""
@@ -131,7 +106,8 @@ class _Reading:
             return
         mentions = [self._completed(one) for one in self.mentions]
         found = [self._looked_up(one) for one in mentions]
-        spelled = self._spelled_out(mentions, found)
+        spelled = spelled_out(self._text, mentions, self.facts, self._ledger.scales)
+        found = [spelled.get(at, one) for at, one in enumerate(found)]
         quoted = [
             one.facts[0]
             for at, one in enumerate(found)
@@ -141,12 +117,20 @@ class _Reading:
             and not one.rest & CUES
             and CHANGE not in one.facts[0].words
         ]
-        for at, mention in enumerate(mentions):
-            finding = found[at]
-            if at not in spelled:
-                finding = self._directed(
-                    mention, self._calculated(mention, finding, quoted), quoted, mentions
+        for at in range(len(mentions)) - spelled.keys():
+            found[at] = self._directed(
+                mentions[at], self._calculated(mentions[at], found[at], quoted), quoted
+            )
+        is_plain = all(one and (one.outcome != "exact" or not one.rest) for one in found)
+        for at, (mention, finding) in enumerate(zip(mentions, found, strict=True)):
+            if finding and finding.outcome == "wrong" and at not in spelled:
+                strict = Naming(mention.words, mention.earlier, (), self._ledger.topics)
+                is_own = (
+                    is_plain
+                    and not self._before
+                    and (finding.formula or not strict.rest(finding.facts, CUES))
                 )
+                finding = finding if may_accuse(finding, mention, strict, is_plain=bool(is_own)) else None
             yield mention.amount[:2], finding
 
     def _completed(self, mention: Mention) -> Mention:
@@ -158,6 +142,7 @@ class _Reading:
             return mention._replace(words=naming_words(self._question) + mention.words)
         for context in (self._above, self._question):
             years = set(filter(is_year, naming_words(context)))
+            years -= set(_SINCE.findall(context))
             if len(years) == 1 and mention.role != "from" and not any(one.years for one in self.mentions):
                 return mention._replace(words=(*mention.words, *years))
         return mention
@@ -176,9 +161,8 @@ class _Reading:
 
     def _looked_up(self, mention: Mention) -> Finding | None:
         own = [word for word in mention.words if not (mention.role and word == CHANGE)]
-        if len(mention.years) > 1 and (mention.role or CHANGE not in own):
-            kept = mention.years.difference(mention.baseline) or mention.years
-            own = [word for word in own if not is_year(word) or word in kept]
+        if mention.role != "from" and (mention.role or CHANGE not in own):
+            own = [word for word in own if word not in mention.baseline]
         earlier = [word for word in mention.earlier if word != CHANGE]
         if not mention.amount.digits:
             return None
@@ -190,38 +174,18 @@ class _Reading:
             is_earlier=mention.role == "from",
         )
 
-    def _spelled_out(self, mentions: Sequence[Mention], found: list[Finding | None]) -> set[int]:
-        """Settles the amounts of "a − b = c", and gives their places."""
-        places: set[int] = set()
-        for operands, results in equations(self._text, [one.amount for one in mentions]):
-            stated, rest = mentions[operands.stop].amount, frozenset(mentions[operands.start].words)
-            facts = [
-                fact
-                for at in operands
-                for fact in [
-                    one for one in self.facts if has_size(mentions[at].amount, one, self._ledger.scales)
-                ][:1]
-            ]
-            right = [one for one in results if stated.rounds(one.value * one.scale, one.slack * one.scale)]
-            formula = (right or results)[0].formula(stated)
-            is_given = len(facts) >= sum(mentions[at].amount.number not in (2, 3, 100) for at in operands)
-            for at in operands:
-                found[at] = Finding("likely", rest=rest) if is_given else None
-            found[operands.stop] = Finding("likely", facts, formula, rest=rest) if is_given else None
-            if not right and len(facts) > 1:
-                found[operands.stop] = Finding(
-                    "wrong", facts, formula, f"The source's figures give {formula}."
-                )
-            places.update(operands, [operands.stop])
-        return places
-
     def _calculated(self, mention: Mention, direct: Finding | None, quoted: Sequence[Fact]) -> Finding | None:
         """What its clause calls for, unless a cell or a sentence gives that very figure."""
         if direct and direct.outcome == "exact" and not direct.rest:
             return direct
         own, amount = mention.words, mention.amount
         # "fell by $12.6 million, or 22.2%" is one change.
-        if not mention.role and all(is_filler(word) or is_year(word) for word in own) and amount.unit == "%":
+        if (
+            not mention.role
+            and all(is_filler(word) or is_year(word) for word in own)
+            and own.count(CHANGE) == 0
+            and self._text[: amount.start].endswith(("or ", "("))
+        ):
             own += (CHANGE,) * (CHANGE in mention.earlier)
         is_part = ("of",) * self._text[amount.end :].startswith(" of ")
         cues = [word for word in own if not (mention.role and word == CHANGE and amount.digits)]
@@ -246,7 +210,10 @@ class _Reading:
             and not (direct and direct.outcome == "exact" and direct.rest <= worked.rest)
         )
         if direct and direct.outcome in ("exact", "stated", "likely") and not is_better:
-            is_other = direct.facts[0].cell and direct.rest & CUES
+            # In "$5 million; against 2018: up", the rise is a remark on the figure.
+            leading = f"{self._question * self._is_reply} {self._text[: amount.start]}"
+            near = {*naming_words(leading), *naming_words(self._text[amount.end :])[:1]}
+            is_other = direct.facts[0].cell and direct.rest & CUES & near
             return worked if is_other else direct
         if (
             worked
@@ -265,11 +232,11 @@ class _Reading:
             and direct.outcome == "wrong"
             and not (worked and (worked.outcome in ("exact", "likely") or not worked.rest))
         )
+        if is_plain and CHANGE in own and not mention.role:
+            return None
         return direct if is_plain else worked or direct
 
-    def _directed(
-        self, mention: Mention, finding: Finding | None, quoted: Sequence[Fact], mentions: Sequence[Mention]
-    ) -> Finding | None:
+    def _directed(self, mention: Mention, finding: Finding | None, quoted: Sequence[Fact]) -> Finding | None:
         """Checks the "rose" of "rose to $5", and that of a figure which a cell gives as a change."""
         if not (finding and finding.outcome == "exact" and not finding.formula and mention.direction):
             return finding
@@ -277,6 +244,13 @@ class _Reading:
         if CHANGE in fact.words:
             is_against = fact.cell and mention.direction * fact.amount.number < 0
             return finding._replace(rest=finding.rest | {CHANGE}) if is_against else finding
+        ends = {one.role: abs(one.amount.value) for one in self.mentions}
+        if (
+            (ends.get("to", 0) - ends.get("from", 0)) * mention.direction < 0
+            and {"to", "from"} <= ends.keys()
+            and not mention.years
+        ):
+            return finding._replace(rest=finding.rest | {CHANGE})
         years = [*fact.years, *mention.baseline]
         naming = self._naming((*fact.label, *fact.column, *fact.section, *years))
         others = [one for one in quoted if one is fact or one.label == fact.label]
@@ -286,6 +260,7 @@ class _Reading:
             if is_earlier
             else recompute(["comparison"], Stated(None, mention.direction), naming, self.facts, others, ())
         )
+        found = found if found and fact in found.facts else None
         if (
             found
             and found.outcome == "wrong"
@@ -294,7 +269,7 @@ class _Reading:
         ):
             return found
         if found and found.outcome == "exact" and found.facts[0].years != found.facts[1].years:
-            return finding._replace(facts=found.facts) if fact in found.facts else finding
+            return finding._replace(facts=found.facts)
         return finding._replace(rest=finding.rest | {CHANGE})
 
     def _compared(self) -> Finding | None:
@@ -311,9 +286,3 @@ class _Reading:
         if one.years == other.years and " than " not in self._text:
             return None
         return found._replace(reason=f"The source gives {described(one)}, and {described(other)}.")
-
-
-def _pairs(text: str) -> Iterator[tuple[str, ...]]:
-    """A number of a label, with the word on either side."""
-    own = naming_words(text)
-    return (pair for pair in pairwise(own) if any(word[0].isdigit() and not is_year(word) for word in pair))
