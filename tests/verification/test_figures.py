@@ -104,6 +104,7 @@ SHOPS = "region,year,sales\nNorth,2018,120\nNorth,2019,150\nSouth,2018,80\nSouth
         ("Revenue was $1.2 billion.", "Revenue was $1,200 million.", []),
         ("The total is $129.99.", '{"total_cents": 12999}', []),
         ("总投资约3.54亿元。", "总投资为35,394.42万元。", []),
+        ("Deferred revenue was up 141% in 2019.", TABLE, ["(410 − 170) / 170 = 141.2%"]),
         ("Sales grew 10.0%.", PROSE, ["(110 − 100) / 100 = 10.0%"]),
         ("Sales in the North grew 25% in 2019.", SHOPS, ["(150 − 120) / 120 = 25.0%"]),
         ("Deferred revenue rose by $240 million in 2019.", TABLE, ["410 − 170 = 240 million"]),

@@ -81,6 +81,9 @@ class Ledger:
             numbers.update(grid.numbers if len(grid.rows) <= _SMALL_TABLE else grid.numbers[-1:])
         return [fact for number in sorted(numbers) for fact in self._in_unit(number)]
 
+    def has(self, digits: str) -> bool:
+        return any(digits in source.text for source in self._index.sources)
+
     def cite(self, fact: Fact) -> Citation:
         source = self._index.sources[self._index.owners[fact.unit]]
         return Citation.of(source, *fact.span, "attributed").model_copy(update={"cell": fact.cell})

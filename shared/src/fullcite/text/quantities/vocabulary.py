@@ -10,10 +10,10 @@ from fullcite.text.words import UNSPACED, fold, is_unspaced, root
 
 RISES = {word for word, end in DIRECTIONS.items() if end == "size+" and word.isascii()}
 RISES -= {"above", "over", "high", "large", "gain", "gains", "longer", ">"}
-RISES |= {"growth", "growing", "climbed", "jumped", "surged", "expanded"}
+RISES |= {"growth", "growing", "climbed", "jumped", "surged", "expanded", "widened"}
 FALLS = {word for word, end in DIRECTIONS.items() if end == "size-" and word.isascii()}
 FALLS -= {"below", "under", "low", "small", "shorter", "<"}
-FALLS |= {"reduction", "declining", "slipped", "dipped", "contracted"}
+FALLS |= {"reduction", "declining", "slipped", "dipped", "contracted", "narrowed"}
 
 _PHRASES = {
     r"\byear[- ](?:over|on)[- ]year\b|\byoy\b|^\W*(?:less|add|plus|deduct):|\(\w\)|\(\d\d\)": "",
@@ -90,7 +90,7 @@ _FILLER = _stems("""
     thousand million billion dollars usd euros eur gbp rmb points basis exactly precisely therefore thus given
     respective absolute slightly following follows key held incurred recognised recognized calculated
     based made makes overview highlights breakdown performance
-    resulting giving experienced saw achieved yearly listed
+    resulting brought went giving experienced saw achieved yearly listed
 """)
 _LIGHT = _FILLER | _stems("total net attributable common shareholder provided used expense rate all per")
 UNSETTLED = _stems("""

@@ -48,6 +48,10 @@ class Naming:
     """From the question, the heading and the lead-in."""
     free: frozenset[str]
     """Words that need no cell to account for them, since they only give the topic."""
+    is_range: bool = False
+    """Two years stand for all those between them too."""
+    is_between: bool = False
+    """It sets two things side by side, so a difference need not be one over time."""
 
     @cached_property
     def worth(self) -> dict[str, float]:

@@ -43,7 +43,8 @@ def operands_of(name: str, naming: Naming, facts: Sequence[Fact], quoted: Collec
         if _is_series(one, other) or (not is_change and _is_level(one, other)):
             add([one, other], _QUOTED)
     for one, other in combinations(top, 2):
-        if (_is_series(one, other) or _is_level(one, other)) and _are_told_apart(naming, one, other):
+        is_level = _is_level(one, other) and (naming.is_between or not is_change)
+        if (is_level or _is_series(one, other)) and _are_told_apart(naming, one, other):
             add([one, other])
     for fact in top:
         series = [other for other in facts if other is fact or _is_series(fact, other)]
@@ -149,7 +150,7 @@ def _groups(
         [
             one
             for time, one in alike.items()
-            if years[1:] and years[0] <= time[0] <= years[-1] and "range" in naming.free
+            if years[1:] and years[0] <= time[0] <= years[-1] and naming.is_range
         ],
         list(alike.values()) * (not years and name == "average"),
         [

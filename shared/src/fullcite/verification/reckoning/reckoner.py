@@ -31,6 +31,10 @@ from fullcite.verification.statement import own_words
 _MOST_AMOUNTS = 24
 _RANGE = re.compile(rf"(?i){YEAR} ?(?:[-–]|to|through|till) ?\D{{0,25}}(?:\d\d?, )?{YEAR}|between\b")
 _SINCE = re.compile(rf"(?i)\b(?:since|from|than|after|before|versus|vs\.?) (?:fiscal |FY ?)?({YEAR})")
+_BETWEEN = re.compile(
+    rf"(?i)\b(?:differ|exceed|(?:than|between|versus|vs|compared|over)\b(?!.{{0,25}}(?:{YEAR}|year)))"
+)
+_WORKED = CUES.union(naming_words("total profit loss"))
 _THAN = re.compile(rf"(?i)({YEAR})\b.* than .*\b({YEAR})")
 
 
@@ -47,7 +51,7 @@ def reckon(check: Check, ledger: Ledger) -> Reckoning | None:
     claim = own_words(check)
     if len(claim.text) > 2 * LONGEST or claim.text.endswith(("?", "？")):
         return None
-    if not any(map(str.isdigit, claim.text)) and not (ledger.has_tables and _is_comparison(claim.text)):
+    if not _is_worth_reading(claim.text, check.question or "", ledger):
         return None
     reading = _Reading(check, claim.text, ledger)
     if not reading.facts or len(reading.mentions) > _MOST_AMOUNTS:
@@ -61,8 +65,13 @@ def reckon(check: Check, ledger: Ledger) -> Reckoning | None:
     )
 
 
-def _is_comparison(text: str) -> bool:
-    return bool(direction_of(text) or read_mentions(text))
+def _is_worth_reading(text: str, question: str, ledger: Ledger) -> bool:
+    """Most claims about prose only repeat its figures, and then there is nothing to do."""
+    amounts = [mention.amount for mention in read_mentions(text)]
+    if ledger.has_tables:
+        return bool(amounts or direction_of(text))
+    is_worked = not _WORKED.isdisjoint(naming_words(f"{text} {question[:LONGEST]}"))
+    return any(is_worked or one.number < 0 or not (one.digits and ledger.has(one.digits)) for one in amounts)
 
 
 class _Reading:
@@ -156,7 +165,9 @@ class _Reading:
             tuple(own),
             tuple(earlier),
             self._around,
-            free | ({"range"} if _RANGE.search(self._asked) else set()),
+            free,
+            bool(_RANGE.search(self._asked)),
+            bool(_BETWEEN.search(self._asked)),
         )
 
     def _looked_up(self, mention: Mention) -> Finding | None:
