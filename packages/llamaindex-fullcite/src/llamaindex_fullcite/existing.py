@@ -1,15 +1,12 @@
 """Cites a response that something else wrote, with no second generation."""
 
 import asyncio
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentOutput
-from llama_index.core.base.llms.types import CitableBlock, TextBlock
 from llama_index.core.base.response.schema import AsyncStreamingResponse, Response, StreamingResponse
 from llama_index.core.chat_engine.types import AgentChatResponse, StreamingAgentChatResponse
-from llama_index.core.schema import BaseNode, NodeWithScore, TextNode
 from llama_index.core.storage.docstore import BaseDocumentStore
 
 from fullcite import CitedAnswer, Citer, InputError
@@ -17,14 +14,11 @@ from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display
 from fullcite.rendering.marked import unmark
 from fullcite.rendering.portable import quoted_spans
-from fullcite.selection.results import as_json
 from fullcite.text.fields import find_values, only_spans
+from llamaindex_fullcite.evidence import agents_evidence, traced, unlabelled
 from llamaindex_fullcite.model import to_model
 from llamaindex_fullcite.nodes import ANSWER_KEY, Passage, read_nodes, with_text
-from llamaindex_fullcite.results import tool_outputs
 from llamaindex_fullcite.writer import CLAIMS_KEY, ResponseWriter
-
-_SOURCE_LABEL = re.compile(r"Source (\d+):\n")
 
 
 def cite_response(
@@ -91,11 +85,12 @@ def _read(response: object, docstore: BaseDocumentStore | None) -> tuple[str, li
     text: str | None
     if isinstance(response, AgentOutput):
         # Each tool result has a numbering of its own, so the agent's markers name nothing for certain.
-        text = unmark(str(response))
-        found = [item for output in tool_outputs(response) for item in _nodes_in(output)]
-        nodes = list({(item.node_id, item.get_content()): item for item in found}.values())
+        text, nodes = unmark(str(response)), agents_evidence(response, docstore)
     elif isinstance(response, Response | AgentChatResponse | StreamingAgentChatResponse):
-        text, nodes = response.response, _unlabelled(response.source_nodes)
+        if (originals := traced(response.source_nodes, docstore=docstore)) is None:
+            text, nodes = response.response, unlabelled(response.source_nodes)
+        else:
+            text, nodes = unmark(response.response or ""), originals
     else:
         raise InputError(
             f"A {type(response).__name__} cannot be cited. Give a query's or a chat's response, or an "
@@ -106,43 +101,6 @@ def _read(response: object, docstore: BaseDocumentStore | None) -> tuple[str, li
             "The response has no text. If you read its stream yourself, cite Response(text, source_nodes)."
         )
     return text, read_nodes(nodes, docstore=docstore)
-
-
-def _nodes_in(output: object) -> Iterator[NodeWithScore]:
-    """The evidence in a tool's result. For a query engine that is its nodes, never its model's words."""
-    if isinstance(output, NodeWithScore):
-        yield output
-    elif isinstance(output, BaseNode):
-        yield NodeWithScore(node=output)
-    elif isinstance(nodes := getattr(output, "source_nodes", None), list):
-        yield from _unlabelled(nodes)
-    elif isinstance(output, list | tuple) and not all(isinstance(item, Mapping) for item in output):
-        for item in output:
-            yield from _nodes_in(item)
-    elif isinstance(output, CitableBlock):
-        text = "\n".join(block.text for block in output.content if isinstance(block, TextBlock))
-        yield NodeWithScore(
-            node=TextNode(text=text, metadata={"title": output.title, "source": output.source})
-        )
-    elif texts := _text_blocks(output):
-        yield from _nodes_in(texts)
-    elif output is not None and not (isinstance(output, list | tuple) and not output):
-        text = as_json(output.text if isinstance(output, TextBlock) else output)
-        yield NodeWithScore(node=TextNode(text=text))
-
-
-def _text_blocks(output: object) -> list[str]:
-    """Of an MCP tool's result."""
-    blocks = getattr(output, "content", None)
-    return [block.text for block in blocks if hasattr(block, "text")] if isinstance(blocks, list) else []
-
-
-def _unlabelled(nodes: Sequence[NodeWithScore]) -> list[NodeWithScore]:
-    """Without the "Source 1:" that `CitationQueryEngine` puts first, which is not the document's text."""
-    labels = [_SOURCE_LABEL.match(item.get_content()) for item in nodes]
-    if not all(label and label[1] == str(number) for number, label in enumerate(labels, 1)):
-        return list(nodes)
-    return [with_text(item, item.get_content().partition("\n")[2]) for item in nodes]
 
 
 def _as_shown(passage: Passage, spans: Mapping[str, list[tuple[int, int]]]) -> Passage:

@@ -35,7 +35,7 @@ def read_nodes(
     whole: bool = False,
 ) -> list[Passage]:
     """A node that holds search results gives one passage for each, unless `whole`."""
-    scored = [_with_score(node) for node in nodes]
+    scored = [with_score(node) for node in nodes]
     scored = scored if whole else [result for item in scored for result in _results(item)]
     retrieved = {item.node.node_id: item.node for item in scored}
     placed = [(item, parent_start(item.node, retrieved, docstore)) for item in scored]
@@ -72,7 +72,7 @@ def with_text(item: NodeWithScore, text: str) -> NodeWithScore:
     return NodeWithScore(node=node, score=item.score)
 
 
-def _with_score(node: NodeWithScore | BaseNode) -> NodeWithScore:
+def with_score(node: NodeWithScore | BaseNode) -> NodeWithScore:
     if isinstance(node, NodeWithScore):
         return node
     if isinstance(node, BaseNode):

@@ -65,14 +65,14 @@ def _only_answer(response: object) -> _Found:
     return answers[0]
 
 
-def tool_outputs(output: AgentOutput) -> list[Any]:
-    """What the tools of an agent's run returned, failures aside."""
+def tool_outputs(output: AgentOutput) -> list[object]:
+    """What the tools of an agent's run returned. A failure is no result, nor is the reason for a handoff."""
     # An agent lists its results among `tool_calls`, but after a `return_direct` tool only `raw` has one.
     results = [call.tool_output for call in output.tool_calls if isinstance(call, ToolCallResult)]
     # Otherwise `raw` is the model's own reply, which is no evidence.
     if not results and output.tool_calls and isinstance(output.raw, _TOOL_RESULTS):
         return [output.raw]
-    return [result.raw_output for result in results if not result.is_error]
+    return [result for result in results if not result.is_error and result.tool_name != "handoff"]
 
 
 def _answers_in(holder: object) -> Iterator[_Found]:

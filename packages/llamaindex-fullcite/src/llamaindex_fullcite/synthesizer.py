@@ -26,6 +26,7 @@ from fullcite import Citer, InputError
 from fullcite.citer import CallOptions
 from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display
+from llamaindex_fullcite.evidence import traced
 from llamaindex_fullcite.messages import to_messages
 from llamaindex_fullcite.model import to_model
 from llamaindex_fullcite.nodes import Passage, read_nodes
@@ -81,7 +82,8 @@ class FullCiteSynthesizer(BaseSynthesizer):
         self._streaming = streaming
         self._template = as_template(text_qa_template or QA_TEMPLATE)
         self._new_display = partial(Display, markers, keep_metadata)
-        self._read = partial(
+        self._docstore = docstore
+        self._passages = partial(
             read_nodes, metadata_mode=metadata_mode, text_splitter=text_splitter, docstore=docstore
         )
         if isinstance(self._llm, LLM):
@@ -110,8 +112,7 @@ class FullCiteSynthesizer(BaseSynthesizer):
     ) -> RESPONSE_TYPE:
         """`response_kwargs` are `chat_history`, `as_of`, and your template's other variables."""
         with self._reported(query) as responses:
-            passages = self._read(nodes)
-            writer = ResponseWriter(passages, self._new_display(), additional_source_nodes or ())
+            passages, writer = self._read(nodes, additional_source_nodes or ())
             arguments = self._arguments(query, passages, **response_kwargs)
             if self._streaming if streaming is None else streaming:
                 responses.append(writer.streaming(self.citer.stream(**arguments)))
@@ -129,8 +130,7 @@ class FullCiteSynthesizer(BaseSynthesizer):
         **response_kwargs: Any,
     ) -> RESPONSE_TYPE:
         with self._reported(query) as responses:
-            passages = await asyncio.to_thread(self._read, nodes)
-            writer = ResponseWriter(passages, self._new_display(), additional_source_nodes or ())
+            passages, writer = await asyncio.to_thread(self._read, nodes, additional_source_nodes or ())
             arguments = self._arguments(query, passages, **response_kwargs)
             if self._streaming if streaming is None else streaming:
                 responses.append(writer.astreaming(self.citer.astream(**arguments)))
@@ -159,6 +159,14 @@ class FullCiteSynthesizer(BaseSynthesizer):
                 stacklevel=3,
             )
         self._template = as_template(prompts_dict.get("text_qa_template", self._template))
+
+    def _read(
+        self, nodes: Sequence[NodeWithScore], beside: Sequence[NodeWithScore]
+    ) -> tuple[list[Passage], ResponseWriter]:
+        if (originals := traced(nodes, beside, self._docstore)) is not None:
+            nodes, beside = originals, ()
+        passages = self._passages(nodes)
+        return passages, ResponseWriter(passages, self._new_display(), beside)
 
     def _arguments(
         self, query: QueryType, passages: list[Passage], /, as_of: date | str | None = None, **others: Any
