@@ -220,11 +220,16 @@ class _Reading:
             and worked.outcome == "exact"
             and not (direct and direct.outcome == "exact" and direct.rest <= worked.rest)
         )
+        # In "$5 million; against 2018: up", the rise is a remark on the figure.
+        leading = f"{self._question * self._is_reply} {self._text[: amount.start]}"
+        near = {*naming_words(leading), *naming_words(self._text[amount.end :])[:1]}
+        is_remark = (
+            worked and CUES.isdisjoint(near) and any(has_size(amount, one, ()) for one in worked.facts)
+        )
+        if is_remark and not is_better:
+            return direct
         if direct and direct.outcome in ("exact", "stated", "likely") and not is_better:
-            # In "$5 million; against 2018: up", the rise is a remark on the figure.
-            leading = f"{self._question * self._is_reply} {self._text[: amount.start]}"
-            near = {*naming_words(leading), *naming_words(self._text[amount.end :])[:1]}
-            is_other = direct.facts[0].cell and direct.rest & CUES & near
+            is_other = direct.facts[0].cell and direct.rest & CUES
             return worked if is_other else direct
         if (
             worked
