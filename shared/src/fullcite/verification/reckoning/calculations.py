@@ -107,14 +107,12 @@ def _recompute(
         for result in _results(kind, one):
             if not _agrees(kind, stated, result, one, scales):
                 continue
-            is_telling = amount is not None and amount.bound in ("", "about")
-            if (
-                one in best
-                and is_named(one)
-                and (is_clear or (amount and is_telling and amount.precision > 2))
-            ):
+            digits = amount.precision if amount and amount.bound in ("", "about") else 0
+            # Where the claim's words fit several rows or columns, enough digits tell which it means.
+            is_meant = (one in best and is_clear) or (digits > 2 and (one in best or not own))
+            if is_meant and is_named(one):
                 return Finding("exact", one.facts, result.formula(amount), rest=own)
-            if amount and is_telling and amount.precision > 2 - (is_named(one) and not own):
+            if digits > 2 - (is_named(one) and not own):
                 return Finding("likely", one.facts, result.formula(amount), rest=own)
     one, results = best[0], list(_results(kind, best[0]))
     if not (results and is_clear and is_named(one)):
