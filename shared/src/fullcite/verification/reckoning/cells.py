@@ -155,6 +155,8 @@ def _unmatched(stated: Amount, naming: Naming, named: Fact, same: Sequence[Fact]
     # Words of its own may make it another figure, but hardly one that stands in the same row.
     above = [fact for fact in same if fact.place == named.place and naming.said(fact) < naming.said(named)]
     others = beside or [fact for fact in above if len(rest) == 1 and not rest & fact.words]
+    # A round figure may be near any cell by chance.
+    others = [fact for fact in others if stated.precision > 2 or stated.precision >= fact.amount.precision]
     said = set(naming.own)
     is_misplaced = others and all(
         any(not is_filler(word) for word in said & named.words - fact.words) for fact in others
