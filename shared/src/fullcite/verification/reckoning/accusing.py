@@ -16,7 +16,8 @@ def may_accuse(finding: Finding, mention: Mention, strict: Naming, *, is_plain: 
     if (DECISIVE - CUES - known).intersection(strict.own):
         return False
     if finding.is_misplaced:
-        return True
+        # A claim that names no row may be about some of them, and not their total.
+        return facts[0].label != ("total",) or "total" in said
     # Any other number may be something that the claim works out from the table, or takes from elsewhere.
     columns = {word for fact in facts for word in fact.column if weight(word) > 0.6 and not is_year(word)}
     labels = {word for fact in facts for word in fact.label if not is_year(word)}
