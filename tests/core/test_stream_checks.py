@@ -333,7 +333,7 @@ async def test_the_local_checker_reads_ahead_and_gives_each_claim_as_it_is_done(
 
 
 @both
-async def test_only_marked_text_waits_until_short_sources_are_read(is_async):
+async def test_the_first_words_do_not_wait_until_the_sources_are_read(is_async):
     begun = threading.Event()
     citer = Citer(Model("Staff get 25", begun, " days of leave."), verifier=Watched({"It": [begun]}))
     marked, bare = Display(markers=True), Display(markers=False)
@@ -341,7 +341,7 @@ async def test_only_marked_text_waits_until_short_sources_are_read(is_async):
         for display in (marked, bare):
             display._part(event)
         if isinstance(event, TextEvent) and not begun.is_set():
-            assert (marked.text, bare.text) == ("", event.text)
+            assert marked.text == bare.text == event.text
             begun.set()
     assert (marked.text, bare.text) == (f"{LEAVE} [1]", LEAVE)
 

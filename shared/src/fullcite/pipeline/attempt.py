@@ -104,10 +104,7 @@ class Attempt:
         if self._live:
             for event in self.transcript.take_events(final):
                 self.shown = True
-                if isinstance(event, ClaimEvent):
-                    self._claims_shown += 1
-                elif self._ahead:
-                    event.early = True
+                self._claims_shown += isinstance(event, ClaimEvent)
                 yield event
 
     def _advance(self, *, writing: bool) -> Steps[None]:
@@ -139,7 +136,7 @@ class Attempt:
                 self._owed += 1
 
     def _checked(self, claims: list[Claim]) -> None:
-        self._busy, self._ahead = False, None
+        self._busy = False
         self._owed -= len(claims)
         for claim in claims:
             self.transcript.add_claim(claim)

@@ -108,15 +108,13 @@ class MarkedStream:
         shown = len(self._parts)
         if isinstance(event, TextEvent):
             self._waiting.append(event)
-            if event.early:
-                return ""
         elif isinstance(event, ClaimEvent):
-            self._release()
             self._show(self._markers(event))
             self._claims += 1
         elif (refusal := event.answer.refusal) and not self.result.text.endswith(refusal.message):
             self._show("\n\n" + refusal.message)
-        self._release()
+        while self._waiting and self._waiting[0].claims_before <= self._claims:
+            self._show(self._waiting.popleft().text)
         return "".join(self._parts[shown:])
 
     def close(self) -> str:
@@ -125,10 +123,6 @@ class MarkedStream:
         self._waiting.clear()
         self._show(rest)
         return rest
-
-    def _release(self) -> None:
-        while self._waiting and self._waiting[0].claims_before <= self._claims:
-            self._show(self._waiting.popleft().text)
 
     def _show(self, text: str) -> None:
         self._parts.append(text)

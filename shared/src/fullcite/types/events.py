@@ -20,8 +20,6 @@ class TextEvent(_Event):
     text: str
     claims_before: int = 0
     """How many claims end before this text. Their `ClaimEvent`s may still be to come."""
-    early: bool = Field(default=False, exclude=True, repr=False)
-    """The checker is still reading the sources, so text that waits for markers would stall if begun now."""
 
 
 class ClaimEvent(_Event):
