@@ -22,6 +22,7 @@ from tests.llamaindex.parts import (
     ChatLLM,
     FixedRetriever,
     handbook,
+    node,
     respond,
 )
 
@@ -117,9 +118,24 @@ def test_what_cannot_be_sent_is_refused(server):
 @each_style
 async def test_usage_and_the_token_limit(server, style):
     server.reply, server.finish_reason = f"{CITED} Hotels are", "length"
-    llm = like(server, additional_kwargs={"stream_options": {"include_usage": True}})
-    answer = get_cited_answer(await respond(synthesizer(llm), style))
+    answer = get_cited_answer(await respond(synthesizer(like(server)), style))
     assert (answer.truncated, answer.usage.input_tokens, answer.usage.output_tokens) == (True, 11, 7)
+
+
+async def test_a_server_that_refuses_stream_options_can_be_spared_them(server):
+    server.reply = CITED
+    await respond(synthesizer(like(server, additional_kwargs={"stream_options": openai.omit})), "stream")
+    assert "stream_options" not in server.bodies[0]
+
+
+def test_the_sources_fit_the_window_that_ollama_is_sent(server):
+    server.reply, limits = CITED, {"num_ctx": 2048, "num_predict": 500}
+    made = synthesizer(Ollama("m", base_url=server.host, context_window=131_072, additional_kwargs=limits))
+    filler = " ".join(f"Room {number} is on the second floor." for number in range(1500))
+    response = made.synthesize(QUESTION, [node(f"{filler} {LEAVE}")])
+    (body,) = server.bodies
+    assert (str(response), body["options"]["num_ctx"]) == (CITED, 2048)
+    assert sum(len(message["content"]) for message in body["messages"]) < 4 * (2048 - 500)
 
 
 @pytest.mark.parametrize(

@@ -188,6 +188,13 @@ def test_a_document_that_an_answer_repeats_stays_evidence(reply):
     assert ids(response) == ["leave", "hotels", "faq"]
 
 
+def test_a_retrieved_node_is_never_taken_for_an_answer_that_has_its_words():
+    retriever = pointing_to(engine())
+    retriever.nodes.append(node(SAID, "notice"))
+    assert "notice" in ids(RetrieverQueryEngine(retriever, synthesizer(LEAVE)).query(QUESTION))
+    assert ids(engine(synthesizer(LEAVE), retriever.nodes[1:]).query(QUESTION)) == ["notice"]
+
+
 @pytest.mark.parametrize("mode", ["root", "all_leaf"])
 def test_a_trees_summaries(mode):
     leaves = [node(text).node for text in [LEAVE, HOTELS] * 4]

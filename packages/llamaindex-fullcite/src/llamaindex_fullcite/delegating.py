@@ -23,6 +23,7 @@ from fullcite.generation.models import in_thread
 from fullcite.selection.selector import SelectorOptions
 from llamaindex_fullcite.nodes import Passage, with_text
 from llamaindex_fullcite.synthesizer import FullCiteSynthesizer
+from llamaindex_fullcite.watching import Calls
 
 _FOR_WRITING = {
     "context_window",
@@ -93,7 +94,7 @@ class _Author:
         judge: ChatModel,
     ) -> None:
         self._synthesizer, self._query, self._nodes, self._variables = synthesizer, query, nodes, variables
-        self._judge, self._has_written = judge, False
+        self._judge, self._has_written, self._calls = judge, False, Calls(synthesizer._llm)
 
     @property
     def info(self) -> ModelInfo:
@@ -109,26 +110,38 @@ class _Author:
         return self._judge.agenerate(request) if written else self._awrite()
 
     def _write(self) -> Iterator[Chunk]:
-        response = self._synthesizer.synthesize(self._query, self._nodes(), **self._variables)
-        yield from _chunks(response)
+        with self._calls.watched():
+            response = self._synthesizer.synthesize(self._query, self._nodes(), **self._variables)
+        yield from self._chunks(response)
 
     async def _awrite(self) -> AsyncIterator[Chunk]:
         nodes = await asyncio.to_thread(self._nodes)
-        response = await self._synthesizer.asynthesize(self._query, nodes, **self._variables)
+        with self._calls.watched():
+            response = await self._synthesizer.asynthesize(self._query, nodes, **self._variables)
         if isinstance(response, AsyncStreamingResponse):
             async with aclosing(response.response_gen) as parts:
-                async for part in parts:
+                while (part := await self._anext(parts)) is not None:
                     yield Chunk(part)
+            yield self._calls.end()
         else:
-            async with aclosing(in_thread(_chunks(response))) as chunks:
+            async with aclosing(in_thread(self._chunks(response))) as chunks:
                 async for chunk in chunks:
                     yield chunk
 
+    def _chunks(self, response: RESPONSE_TYPE) -> Iterator[Chunk]:
+        if isinstance(response, StreamingResponse):
+            with closing(response.response_gen) as parts:
+                while (part := self._next(parts)) is not None:
+                    yield Chunk(part)
+        # LlamaIndex's synthesizers put these words in place of an empty reply.
+        elif isinstance(response, Response) and response.response != "Empty Response":
+            yield Chunk(response.response or "")
+        yield self._calls.end()
 
-def _chunks(response: RESPONSE_TYPE) -> Iterator[Chunk]:
-    if isinstance(response, StreamingResponse):
-        with closing(response.response_gen) as parts:
-            yield from map(Chunk, parts)
-    # LlamaIndex's synthesizers put these words in place of an empty reply.
-    elif isinstance(response, Response) and response.response != "Empty Response":
-        yield Chunk(response.response or "")
+    def _next(self, parts: Iterator[str]) -> str | None:
+        with self._calls.watched():
+            return next(parts, None)
+
+    async def _anext(self, parts: AsyncIterator[str]) -> str | None:
+        with self._calls.watched():
+            return await anext(parts, None)

@@ -10,14 +10,17 @@ from llama_index.core.chat_engine.types import AgentChatResponse, StreamingAgent
 from llama_index.core.storage.docstore import BaseDocumentStore
 
 from fullcite import CitedAnswer, Citer, InputError
+from fullcite.generation.providers import reason_in
 from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display
 from fullcite.rendering.marked import unmark
 from fullcite.rendering.portable import quoted_spans
 from fullcite.text.fields import find_values, only_spans
 from llamaindex_fullcite.evidence import agents_evidence, traced, unlabelled
+from llamaindex_fullcite.messages import text_of
 from llamaindex_fullcite.model import to_model
 from llamaindex_fullcite.nodes import ANSWER_KEY, Passage, read_nodes, with_text
+from llamaindex_fullcite.replies import endings_in
 from llamaindex_fullcite.writer import CLAIMS_KEY, ResponseWriter
 
 
@@ -85,7 +88,7 @@ def _read(response: object, docstore: BaseDocumentStore | None) -> tuple[str, li
     text: str | None
     if isinstance(response, AgentOutput):
         # Each tool result has a numbering of its own, so the agent's markers name nothing for certain.
-        text, nodes = unmark(str(response)), agents_evidence(response, docstore)
+        text, nodes = unmark(text_of(response.response)), agents_evidence(response, docstore)
     elif isinstance(response, Response | AgentChatResponse | StreamingAgentChatResponse):
         if (originals := traced(response.source_nodes, docstore=docstore)) is None:
             text, nodes = response.response, unlabelled(response.source_nodes)
@@ -113,6 +116,8 @@ def _as_shown(passage: Passage, spans: Mapping[str, list[tuple[int, int]]]) -> P
 
 def _written(response: object, answer: CitedAnswer, passages: list[Passage], display: Display) -> Response:
     if isinstance(response, AgentOutput):
+        if reason_in(*endings_in(response.raw)) not in (None, "stop"):
+            answer = answer.model_copy(update={"truncated": True})
         spans = quoted_spans(answer)
         passages = [_as_shown(passage, spans) for passage in passages]
     cited = ResponseWriter(passages, display).whole(answer)

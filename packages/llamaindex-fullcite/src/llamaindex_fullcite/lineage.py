@@ -1,8 +1,7 @@
 """Learns which nodes and tool results hold a model's words, and what those were written from.
 
 LlamaIndex's composed engines hand an answer on as a plain node or string, with no link to its sources. Only
-its instrumentation spans show the link. A note is kept by identity and dies with its object, so no request
-can see another's.
+its instrumentation spans show the link. A note is kept by identity, and dies with its object.
 """
 
 import weakref
@@ -22,8 +21,8 @@ from llama_index.core.base.response.schema import (
 from llama_index.core.chat_engine.types import AgentChatResponse, StreamingAgentChatResponse
 from llama_index.core.data_structs.data_structs import IndexGraph
 from llama_index.core.instrumentation import get_dispatcher  # type: ignore[attr-defined]
-from llama_index.core.instrumentation.span.base import BaseSpan
-from llama_index.core.instrumentation.span_handlers.base import BaseSpanHandler
+from llama_index.core.instrumentation.span import BaseSpan
+from llama_index.core.instrumentation.span_handlers import BaseSpanHandler
 from llama_index.core.response_synthesizers import BaseSynthesizer
 from llama_index.core.schema import BaseNode, NodeWithScore
 from llama_index.core.tools import BaseTool, ToolOutput
@@ -67,8 +66,8 @@ def _answers(responses: Iterable[Any]) -> list[Answer]:
     answers = []
     for response in responses:
         # A stream has its text once its reader is done. `str` would read it.
-        if isinstance(response, StreamingAgentChatResponse):
-            text = response.response
+        if isinstance(response, Response | StreamingAgentChatResponse):
+            text = response.response or ""
         else:
             text = (response.response_txt or "") if isinstance(response, _STREAMS) else str(response)
         if text := text.strip():
@@ -77,11 +76,11 @@ def _answers(responses: Iterable[Any]) -> list[Answer]:
     return answers
 
 
-def _note_nodes(nodes: Iterable[object], responses: Iterable[Any]) -> None:
+def _note_nodes(nodes: Iterable[object], responses: Sequence[Any]) -> None:
     if not (answers := _answers(responses)):
         return
     # An answer may repeat its source word for word.
-    sources = {item.node_id for _, basis in answers if isinstance(basis, list) for item in basis}
+    sources = {item.node_id for response in responses for item in getattr(response, "source_nodes", ())}
     for item in nodes:
         if isinstance(item, NodeWithScore) and not item.node.ref_doc_id and item.node_id not in sources:
             text = item.get_content()
@@ -139,6 +138,9 @@ class _Listener(BaseSpanHandler[_Call]):
             _note_nodes(result, list(call.given.values()))
             if isinstance(getattr(instance, "_index_struct", None), IndexGraph):
                 _note_tree(result, instance)
+            # The rest are the retriever's own, whatever a later answer says.
+            retrieved = Response("", [item for item in result if not answers_behind(item.node)])
+            call.given[id(retrieved)] = retrieved
         elif isinstance(result, ToolOutput):
             _note(result, _answers(list(call.given.values())))
         elif isinstance(result, _RESPONSES | AgentOutput):

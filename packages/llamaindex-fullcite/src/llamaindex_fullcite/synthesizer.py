@@ -26,9 +26,10 @@ from fullcite import Citer, InputError
 from fullcite.citer import CallOptions
 from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display
+from llamaindex_fullcite.caching import marks_in
 from llamaindex_fullcite.evidence import traced
 from llamaindex_fullcite.messages import to_messages
-from llamaindex_fullcite.model import to_model
+from llamaindex_fullcite.model import LlamaIndexModel, to_model
 from llamaindex_fullcite.nodes import Passage, read_nodes
 from llamaindex_fullcite.templates import QA_TEMPLATE, as_template, bind
 from llamaindex_fullcite.writer import ResponseWriter
@@ -180,19 +181,28 @@ class FullCiteSynthesizer(BaseSynthesizer):
         self, query: QueryType, passages: list[Passage], as_of: date | str | None, /, **variables: Any
     ) -> CallOptions:
         """How the answer gets written. `asked_as` is what the model is shown for a condensed question."""
-        history = to_messages(variables.pop("chat_history", None) or ())
+        history = list(variables.pop("chat_history", None) or ())
         question = variables.pop("asked_as", None) or str(query)
         llm = self._llm if isinstance(self._llm, LLM) else None
-        return {"history": history, "prompt": bind(self._template, llm, question, variables)}
+        marks, model = marks_in(history), self.citer.model
+        return {
+            "history": to_messages(history),
+            "prompt": bind(self._template, llm, question, variables, marks),
+            "model": model.caching(marks) if isinstance(model, LlamaIndexModel) else None,
+        }
 
     @contextmanager
     def _reported(self, query: QueryType) -> Iterator[list[RESPONSE_TYPE]]:
         """Sends the callbacks and events of a synthesis. The body adds its response to the list."""
         responses: list[RESPONSE_TYPE] = []
         dispatcher.event(SynthesizeStartEvent(query=query))
-        with self._callback_manager.event(
-            CBEventType.SYNTHESIZE, {EventPayload.QUERY_STR: str(query)}
-        ) as event:
+        # Outside an engine, the LLM would start a trace of its own and empty the stack of open events.
+        with (
+            self._callback_manager.as_trace("synthesize"),
+            self._callback_manager.event(
+                CBEventType.SYNTHESIZE, {EventPayload.QUERY_STR: str(query)}
+            ) as event,
+        ):
             yield responses
             event.on_end({EventPayload.RESPONSE: responses[0]})
         dispatcher.event(SynthesizeEndEvent(query=query, response=responses[0]))
