@@ -38,6 +38,14 @@ def test_the_answer_is_followed_by_its_quote_and_place(server):
     assert "20 days" not in str(server.bodies)
 
 
+def test_cells_are_followed_by_their_labels_and_the_formula(server):
+    write({"a.csv": "Item,2019,2018\nSales,110,100\nRent,64,61\n"})
+    server.reply = "Sales grew 10% in 2019."
+    shown = ask(server, "How did sales grow?", path="a.csv").stdout
+    assert "    “100” (Sales · 2018)\n" in shown
+    assert shown.endswith("“Sales grew 10% in 2019.”\n    Calculated: (110 − 100) / 100 = 10.0%\n")
+
+
 @pytest.mark.parametrize(
     ("question", "reply", "place", "link"),
     [

@@ -239,3 +239,13 @@ def test_mistakes_are_named(arguments, given, message):
     result = run("check", *arguments, input=given)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
+
+
+def test_a_cell_is_shown_with_its_labels_and_a_sum_with_its_formula():
+    write({"a.csv": "Item,2019,2018\nSales,110,100\nRent,64,61\n", "b.json": '{"plan": {"seats": 25}}'})
+    answer = "Sales grew 10% in 2019. Rent was 61 in 2019. The plan has 25 seats."
+    shown = check(answer, paths=["a.csv", "b.json"]).stdout
+    assert "    Calculated: (110 − 100) / 100 = 10.0%\n" in shown
+    assert "    “100” (Sales · 2018)\n    a.csv:2\n" in shown
+    assert "    Against: “64” (Rent · 2019)\n" in shown
+    assert "25” ($.plan.seats)\n" in shown

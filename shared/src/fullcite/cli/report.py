@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from fullcite.cli.exits import PIPE_CLOSED
 from fullcite.cli.terminal import Styled, note, show
-from fullcite.rendering.captions import conflict_caption, doubt_sign, faults_of, name_of, one_line, place_of
+from fullcite.rendering.captions import (
+    conflict_caption,
+    doubt_sign,
+    faults_of,
+    formulas_of,
+    labels_of,
+    name_of,
+    one_line,
+    place_of,
+)
 from fullcite.rendering.marked import Mark, MarkedStream
 from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
 from fullcite.types.errors import InputError
@@ -67,17 +76,21 @@ def _show_quotes(answer: CitedAnswer, marks: Sequence[Mark]) -> None:
         show(
             (f"\n{label} {place} ", "bold"),
             (f"({verdict})", style),
-            f"\n{_INDENT}{_quoted(citation.snippet)}",
+            f"\n{_INDENT}{_labelled(citation)}",
         )
 
-    quotes = {(m.number, m.citation.start, m.citation.end, m.claim.status): m for m in marks}
-    for (number, _, _, status), mark in sorted(quotes.items()):
+    quotes = {
+        (m.number, m.citation.start, m.citation.end, labels_of(m.citation), m.claim.status): m for m in marks
+    }
+    for (number, *_, status), mark in sorted(quotes.items()):
         entry(f"[{number}{doubt_sign(mark.claim)}]", mark.citation, status, _COLOURS[status])
     sources = {source.id: source for source in answer.sources}
     for claim in answer.claims:
         if claim.faults:
             show(("\n[!] ", "bold"), *_findings(claim, [], sources))
             continue
+        if formulas := formulas_of(claim):
+            show(f"\n{_INDENT}".join([f"\n{_quoted(claim.text)}", *formulas]))
         for citation in claim.conflicts:
             entry("[!]", citation, f"{conflict_caption(claim).lower()} {_quoted(claim.text)}", "red")
 
@@ -100,10 +113,11 @@ def _findings(claim: Claim, support: Sequence[Citation], sources: Mapping[str, S
     for words, reason in faults_of(claim):
         yield f"\n{_INDENT}Fault in “{words}”: ", colour
         yield reason
+    yield from (f"\n{_INDENT}{formula}" for formula in formulas_of(claim))
     for label, citations in (("", support), (f"{conflict_caption(claim)}: ", claim.conflicts)):
         for citation in citations:
             yield f"\n{_INDENT}{label}", "red"
-            yield _quoted(citation.snippet)
+            yield _labelled(citation)
             yield f"\n{_INDENT}{_place(sources[citation.doc_id], citation)}", "dim"
 
 
@@ -114,6 +128,11 @@ def _place(source: Source, citation: Citation) -> str:
         down, lines = source.text.count("\n", 0, citation.start), source.metadata.get("lines")
         name += f":{lines[down] if isinstance(lines, list) and lines[down:] else line + down}"
     return ", ".join([name, *place_of(source)])
+
+
+def _labelled(citation: Citation) -> str:
+    labels = labels_of(citation)
+    return _quoted(citation.snippet) + f" ({labels})" * bool(labels)
 
 
 def _quoted(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from fullcite.types.answer import CitedAnswer, Claim, Status
+from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
 from fullcite.types.source import Source
 
 # Controls that a terminal obeys, overrides that can show "25" as "52", and halves of surrogate pairs.
@@ -37,6 +37,22 @@ def place_of(source: Source) -> list[str]:
         source.superseded and "since superseded",
     )
     return [_short(detail) for detail in details if detail]
+
+
+def labels_of(citation: Citation) -> str:
+    """What a bare figure or value is: its cell's section, row, column and scale, or its field's path."""
+    cell = citation.cell
+    labels = [cell.section, cell.row, cell.column, cell.scale] if cell else [citation.path or ""]
+    # A header may name the scale itself: "2019 £m".
+    if cell and cell.scale in cell.column:
+        labels.pop()
+    return " · ".join(filter(None, map(_short, labels)))
+
+
+def formulas_of(claim: Claim) -> list[str]:
+    """Without those that a fault's reason gives."""
+    reasons = " ".join(fault.reason for fault in claim.faults)
+    return [f"Calculated: {one_line(formula)}" for formula in claim.formulas if formula not in reasons]
 
 
 def _short(label: str) -> str:

@@ -10,7 +10,16 @@ from markdown_it.token import Token
 
 from fullcite.parsing.markers import UNVERIFIED_FLAG
 from fullcite.rendering import prose
-from fullcite.rendering.captions import conflict_caption, faults_of, name_of, notes, one_line, place_of
+from fullcite.rendering.captions import (
+    conflict_caption,
+    faults_of,
+    formulas_of,
+    labels_of,
+    name_of,
+    notes,
+    one_line,
+    place_of,
+)
 from fullcite.rendering.links import link_to
 from fullcite.rendering.marked import Numbering, flag_of
 from fullcite.types.answer import Citation, CitedAnswer, Claim, Status
@@ -45,15 +54,15 @@ def to_markdown(answer: CitedAnswer) -> str:
     text = _marked(read, markers, [claim.end for claim in answer.claims])
 
     cited: dict[str, dict[str, Citation]] = {}
-    for citation in answer.citations:
-        cited.setdefault(citation.doc_id, {}).setdefault(citation.snippet, citation)
+    for citation in (citation for claim in answer.claims for citation in claim.citations):
+        cited.setdefault(citation.doc_id, {}).setdefault(_quoted(citation), citation)
     blocks = [
         f"[{number}] {_entry(source, list(cited[source.id].values()))}"
         for number, source in enumerate(numbering.sources, 1)
     ]
     wording = _wording(read.tokens)
     for index, claim in enumerate(answer.claims):
-        blocks += _objections(claim, wording.get(index, claim.text), sources)
+        blocks += _findings(claim, wording.get(index, claim.text), sources)
     blocks += [f"*{note}*" for note in notes(answer)]
     return "\n\n".join([text.rstrip(), *blocks]) if blocks else text
 
@@ -158,12 +167,13 @@ def _wording(blocks: Sequence[Token]) -> dict[int, str]:
 # The quotes
 
 
-def _objections(claim: Claim, wording: str, sources: Mapping[str, Source]) -> Iterator[str]:
-    """The words at fault with their reasons, then what the sources say."""
+def _findings(claim: Claim, wording: str, sources: Mapping[str, Source]) -> Iterator[str]:
+    """The words at fault with their reasons, the calculations, then what the sources say."""
     flag, sentence, caption = flag_of(claim) or "", f"“{_inert(wording)}”", conflict_caption(claim)
-    if claim.faults:
-        faults = (f"- “{_inert(words)}”: {_inert(reason)}" for words, reason in faults_of(claim))
-        yield "\n".join([f"{flag} {sentence}".lstrip(), *faults])
+    items = [f"- “{_inert(words)}”: {_inert(reason)}" for words, reason in faults_of(claim)]
+    items += [f"- {_inert(formula)}" for formula in formulas_of(claim)]
+    if items:
+        yield "\n".join([f"{flag} {sentence}".lstrip(), *items])
     else:
         caption = f"{flag} {caption} {sentence}".lstrip()
     yield from (f"{caption}: {_entry(sources[c.doc_id], [c])}" for c in claim.conflicts)
@@ -174,7 +184,13 @@ def _entry(source: Source, citations: Sequence[Citation]) -> str:
     if link := link_to(source, citations[0]):
         name = f"[{name}]({re.sub('&(?=#?[A-Za-z0-9]+;)', '&amp;', link)})"
     heading = ", ".join([name, *map(_inert, place_of(source))])
-    return heading + "\n" + "\n>\n".join(f"> “{_inert(citation.snippet)}”" for citation in citations)
+    return heading + "\n" + "\n>\n".join(map(_quoted, citations))
+
+
+def _quoted(citation: Citation) -> str:
+    """Escaped as one line, as a dollar sign of the quote could pair with one of its labels."""
+    labels = labels_of(citation)
+    return "> " + _inert(f"“{one_line(citation.snippet)}”" + f" ({labels})" * bool(labels))
 
 
 def _inert(text: str) -> str:

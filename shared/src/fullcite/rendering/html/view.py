@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from fullcite.rendering.captions import doubt_sign, faults_of, name_of, place_of
+from fullcite.rendering.captions import doubt_sign, faults_of, formulas_of, labels_of, name_of, place_of
 from fullcite.rendering.html.direction import direction
 from fullcite.rendering.html.excerpts import Passage, Sentence, in_its_sentence, passages
 from fullcite.rendering.links import link_to
@@ -50,12 +50,19 @@ class Document:
         on_a_page = (citation for citation in (*self.citations, *self.conflicts) if citation.highlights)
         return link_to(self.source, next(on_a_page, None), files=True)
 
+    @property
+    def labelled(self) -> list[tuple[str, str]]:
+        """Each quoted cell or field with its labels, which the text that is shown may lack."""
+        quotes = sorted((*self.citations, *self.conflicts), key=lambda citation: citation.start)
+        return list(dict.fromkeys((c.snippet, labels) for c in quotes if (labels := labels_of(c))))
+
 
 class Quote(NamedTuple):
     document: Document
     citation: Citation
     sentence: Sentence
     link: str | None
+    labels: str
 
 
 class Marker(NamedTuple):
@@ -77,6 +84,10 @@ class Marker(NamedTuple):
     @property
     def faults(self) -> list[tuple[str, str]]:
         return [] if self.kind == "conflict" else faults_of(self.claim)
+
+    @property
+    def formulas(self) -> list[str]:
+        return [] if self.kind == "conflict" else formulas_of(self.claim)
 
 
 class View:
@@ -141,7 +152,7 @@ class View:
             alone = Sentence("", citation.snippet, "", direction(citation.snippet))
             sentence = alone if document.is_data else in_its_sentence(document.source.text, citation)
             link = link_to(document.source, citation, files=True)
-            self._quotes[citation] = Quote(document, citation, sentence, link)
+            self._quotes[citation] = Quote(document, citation, sentence, link, labels_of(citation))
         return self._quotes[citation]
 
     def _markers(self, claim: Claim, index: int) -> list[Marker]:
