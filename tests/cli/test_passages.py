@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fullcite import Source
+from fullcite import Source, cite
 from fullcite.cli.formats.document import Part
 from fullcite.cli.formats.records import json_passages, read_json
 from fullcite.cli.library import File, read_library
@@ -15,6 +15,7 @@ from fullcite.cli.passages import as_source, passages_of
 from fullcite.cli.search import retrieve
 from fullcite.selection.selector import Selector
 from fullcite.text.fields import find_fields
+from fullcite.types.answer import Cell
 from tests.cli.kit import write
 
 
@@ -64,6 +65,34 @@ def test_the_lines_of_a_table_in_a_pdf_keep_what_stands_above_them(count):
         p.text for p in passages_of(File(Source(text="x"), [Part(text, page=1)]), 800) if "Shop" in p.text
     ]
     assert [row for text in found for row in text.partition(top)[2].split("\n")] == rows
+
+
+@pytest.mark.parametrize("between", ["", "\n"])
+def test_a_table_aligned_by_spaces_repeats_its_header_and_section(between):
+    top = ["Sales by shop (in millions)", f"{'':12}    2024    2023"]
+    rows = [f"  Shop N{at:<4}   1,{at:03}   2,{at:03}" for at in range(300)]
+    text = f"\n{between}".join([*top, "North", *rows[:150], "South", *rows[150:]])
+    found = sources("a.txt", text)
+    assert len(found) > 8
+    assert [row for source in found for row in source.text.split("\n") if "Shop" in row] == rows
+    assert all([line for line in source.text.split("\n") if line][:2] == top for source in found)
+    [claim] = cite("South's Shop N299 had 2,299 in 2024.", found[-1:], verifier=None).claims
+    assert claim.conflicts[0].cell == Cell(
+        row="Shop N299", column="2024", section="South", scale="in millions"
+    )
+
+
+def test_rows_under_a_second_header_keep_that_one():
+    old, new = (f"{'':12}    {year}    {year - 1}" for year in (2020, 2024))
+    rows = [f"Shop N{at:<6}   1,{at:03}   2,{at:03}" for at in range(300)]
+    *_, last = sources("a.txt", "\n".join(["Sales", new, *rows[:150], old, *rows[150:]]))
+    assert last.text.startswith(f"Sales\n{old}\nShop N2")
+
+
+def test_a_row_with_gaps_does_not_displace_the_header_of_a_csv():
+    rows = [f"S{at},{at}.5,{at}.25" for at in range(600)]
+    found = sources("a.csv", "\n".join(["Shop,Sales,Rent", *rows[:300], ",closed,sold", *rows[300:]]))
+    assert all(source.text.startswith("| Shop | Sales | Rent |\n| --- |") for source in found)
 
 
 def test_a_row_of_a_long_csv_is_found_with_its_header_and_line():

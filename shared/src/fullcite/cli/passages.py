@@ -7,19 +7,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from fullcite.cli.formats.document import Part
-from fullcite.cli.formats.grid import has_amount
 from fullcite.cli.formats.records import json_passages
 from fullcite.cli.library import File
+from fullcite.text import aligned
+from fullcite.text.grid import read_rows
 from fullcite.text.sentences import split_sentences
-from fullcite.text.tables import cell_spans, find_tables
+from fullcite.text.tables import Span, Table, apart
+from fullcite.text.units import _all_tables
 from fullcite.types.source import Source
 
-Span = tuple[int, int]
-
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
-# A PDF's table is only lines that end in figures other than years, with a label among them at times.
-_PRINTED_ROW = r".{0,150}[ (](?!(?:19|20)\d\d$)[-−$€£]{0,2}\d[\d.,]*+(?<![.,])[%)]{0,2}(?:\^\d+)?$"
-_PRINTED_ROWS = re.compile(rf"^{_PRINTED_ROW}(?:(?:\n[^\d\n.]{{1,60}})?\n{_PRINTED_ROW}){{2,}}+", re.M)
 _LONGER_IF_JOINED = 4
 """A table or list stays in one passage up to this many lengths: its rows are often compared."""
 _LONGEST_CAPTION = 300
@@ -83,21 +80,28 @@ def _packed(text: str, length: int, is_printed: bool) -> Iterator[_Piece]:
 
 def _pieces(text: str, length: int, is_printed: bool) -> Iterator[_Piece]:
     at = 0
-    for rows, headed in _tables(text, is_printed) if len(text) > length else ():
-        if len(rows) > 1 and rows[0][0] >= at:
-            top = _caption_start(text, at, rows[0][0])
+    for table in _tables(text, is_printed) if len(text) > length else ():
+        if len(table.rows) > 1:
+            top = _caption_start(text, at, _indented(text, table.rows[0][0]))
             yield from _prose(text, at, top, length)
-            yield from _rows(text, top, rows, headed, length)
-            at = rows[-1][1]
+            yield from _rows(text, top, table, length)
+            at = table.rows[-1][1]
     yield from _prose(text, at, len(text), length)
 
 
-def _tables(text: str, is_printed: bool) -> list[tuple[Sequence[Span], bool]]:
-    """Each one's rows, and whether the first is its header. In a PDF the header counts as a caption."""
-    tables: list[tuple[Sequence[Span], bool]] = [(table.rows, table.headed) for table in find_tables(text)]
-    for run in _PRINTED_ROWS.finditer(text) if is_printed else ():
-        tables.append(([row.span() for row in re.compile(".+").finditer(text, *run.span())], False))
-    return sorted(tables, key=lambda table: table[0][0])
+def _tables(text: str, is_printed: bool) -> list[Table]:
+    """In a PDF, lines of figures stay together even if no header fits them: it counts as a caption."""
+    tables = _all_tables(text)
+    if is_printed:
+        taken = {start for table in tables for start, _ in table.rows}
+        lines = [aligned._read(line.start(), line[0]) for line in re.finditer(r"\S.*", text)]
+        kinds = (
+            "-" if one.start in taken else "r" if one.cells else "-l"[aligned._is_label(one)] for one in lines
+        )
+        for run in re.finditer("r(?:l?r){2,}", "".join(kinds)):
+            rows = lines[slice(*run.span())]
+            tables.append(Table([row.span for row in rows], False, [row.cells or [row.span] for row in rows]))
+    return apart(tables)
 
 
 def _prose(text: str, start: int, end: int, length: int) -> Iterator[_Piece]:
@@ -123,34 +127,45 @@ def _caption_start(text: str, earliest: int, table: int) -> int:
     return line if earliest <= line > top - 5 else top
 
 
-def _rows(text: str, top: int, rows: Sequence[Span], headed: bool, length: int) -> Iterator[_Piece]:
-    """The whole table, or runs of its rows, each under the caption, the header and its section's label."""
-    if rows[-1][1] - top <= length * _LONGER_IF_JOINED:
-        yield _Piece(top, rows[-1][1])
+def _rows(text: str, top: int, table: Table, length: int) -> Iterator[_Piece]:
+    """The whole table, or runs of its rows, each under the caption, its header and its sections' labels."""
+    if table.rows[-1][1] - top <= length * _LONGER_IF_JOINED:
+        yield _Piece(top, table.rows[-1][1])
         return
-    first = text[slice(*rows[0])]
+    rows = read_rows(text, table)
+    starts = [_indented(text, row.span[0]) for row in rows]
+    first = next((at for at, row in enumerate(rows) if row.kind == "data"), 0)
 
-    def cells(row: Span) -> list[str]:
-        line = text[slice(*row)].strip()
-        return [line[start:end].strip() for start, end in cell_spans(line, first)]
+    def up_to(start: int, row: int) -> Span:
+        """With the rule that Markdown has under a header."""
+        return start, start + len(text[start : starts[row]].rstrip())
 
-    def is_label(row: Span) -> bool:
-        return not any(cells(row)[1:]) and not re.fullmatch(_PRINTED_ROW, text[slice(*row)])
+    def above(at: int) -> list[Span]:
+        heads, own = rows[at].heads, []
+        if heads and min(heads) == 0:
+            own.append(up_to(top, max(heads) + 1))
+        else:
+            # A row with gaps may pass for a new header, so the file's own stays, with a row to part the two.
+            keeps_first = table.headed and not table.cells
+            own.append(up_to(top, first + 1 if keeps_first else 0))
+            own += [up_to(starts[min(heads)], max(heads) + 1)] if heads else []
+        own += [(starts[section], rows[section].span[1]) for section in rows[at].sections]
+        return [(start, end) for start, end in own if start < end]
 
-    # More header rows may come before the first figures: years, or units.
-    count = next((at for at in range(1, min(6, len(rows))) if has_amount(cells(rows[at])[1:])), 1) * headed
-    while count > 1 and is_label(rows[count - 1]) and not cells(rows[count - 1])[0].startswith("("):
-        count -= 1
-    head = [(top, rows[count][0] - 1)] if top < rows[count][0] else []
     # Under a wide header there must still be more rows than header.
-    room = max(length, rows[count][0] - top)
-    piece, label = _Piece(top, rows[count][1]), []
-    for before, row in pairwise(rows[count:]):
-        opens_section = is_label(row)
-        if follows_label := is_label(before):
-            label = [before]
-        if row[1] - piece.start > room and not follows_label:
+    room = max(length, starts[first] - top)
+    piece = _Piece(top, rows[first].span[1])
+    for at in range(first + 1, len(rows)):
+        end = rows[at].span[1]
+        if end - piece.start > room and rows[at - 1].kind == "data":
             yield piece
-            piece = _Piece(*row, head if opens_section else [*head, *label])
-        piece = piece._replace(end=row[1])
+            piece = _Piece(starts[at], end, above(at))
+        piece = piece._replace(end=end)
     yield piece
+
+
+def _indented(text: str, start: int) -> int:
+    """Spaces before a header say which columns it stands over."""
+    while start and text[start - 1] == " ":
+        start -= 1
+    return start

@@ -40,11 +40,6 @@ class Row(NamedTuple):
         return all(cell.strong for cell in self.cells.values())
 
 
-def has_amount(cells: Sequence[str]) -> bool:
-    """Years and dates are none: they name columns."""
-    return any(map(_AMOUNT.fullmatch, cells))
-
-
 def row_of(number: int, cells: dict[int, Cell], after_gap: bool = False) -> Row:
     tidy = {at: cell._replace(text=" ".join(cell.text.split())) for at, cell in sorted(cells.items())}
     return Row(number, {at: cell for at, cell in tidy.items() if cell.text}, after_gap)
