@@ -25,7 +25,7 @@ def write(files):
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def pdf(*pages):
+def pdf(*pages, turn=0):
     """A PDF whose pages each show a line of text; or a picture, for None; or nothing, for ""."""
     picture = "q 99 0 0 99 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q"
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
@@ -33,7 +33,7 @@ def pdf(*pages):
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
     for text in pages:
         drawn = picture if text is None else text and f"BT /F 9 Tf 9 700 Td ({text}) Tj ET"
-        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources{font}"
+        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Rotate {turn}/Resources{font}"
         objects.append(f"<<{page}/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(drawn)}>>stream\n{drawn}\nendstream")
     body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))

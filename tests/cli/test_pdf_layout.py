@@ -90,3 +90,12 @@ def test_the_numbers_of_rows_and_steps_are_read():
 
 def test_words_off_the_page_are_not_read():
     assert read(page((72, 700, "Pay is weekly."), (72, 900, "Draft"))) == [(1, "Pay is weekly.")]
+
+
+@pytest.mark.parametrize("turn", [0, 90, 180, 270])
+@pytest.mark.parametrize("matrix", ["1 0 0 1", "0 1 -1 0", "-1 0 0 -1", "0 -1 1 0"])
+def test_words_keep_their_order_however_the_page_and_its_text_are_turned(matrix, turn):
+    # Each word is drawn apart, as where the font changes.
+    lines = ") Tj T* (".join(line.replace(" ", " ) Tj (") for line in PROSE)
+    write({"a.pdf": pdf(f") Tj 12 TL {matrix} 300 400 Tm ({lines}", turn=turn)})
+    assert [part.text for part in read_pdf(Path("a.pdf")).parts] == ["\n".join(PROSE)]

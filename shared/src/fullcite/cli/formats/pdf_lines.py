@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 
 from fullcite.cli.formats.marks import RAISED, with_marks
+from fullcite.rendering.pdf.geometry import characters_of
 
 # PDFium joins the lines of a word that it sees to be hyphenated, and puts this in the hyphen's place.
 _HYPHEN = "\x02"
@@ -40,7 +41,7 @@ class _Letter(NamedTuple):
 
 class _Page:
     def __init__(self, page: pdfium.PdfPage) -> None:
-        self._textpage = page.get_textpage()
+        self._textpage = characters_of(page)
         self._raw, self._box = self._textpage.raw, page.get_bbox()
         self._letters: dict[int, _Letter] = {}
         count = self._textpage.count_chars()
