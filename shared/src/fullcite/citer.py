@@ -8,6 +8,8 @@ from datetime import date
 from functools import partial
 from typing import Any, Literal, TypedDict, Unpack, cast, get_args
 
+from pydantic_core import to_json
+
 from fullcite import hub
 from fullcite.drivers import Steps, adrive, afinish, drive, finish
 from fullcite.generation.models import ModelLike, as_chat_model
@@ -172,7 +174,48 @@ class Citer:
         )
         return finish(steps).claims[0]
 
+    def cite_fields(
+        self, value: object, sources: Sources, question: str | None = None, *, model: ChatModel | None = None
+    ) -> CitedAnswer:
+        """Check each text or number field of a dict, list, dataclass or pydantic model: see `Claim.path`."""
+        return finish(self._cite_fields(value, sources, question, model))
+
+    async def acite_fields(
+        self, value: object, sources: Sources, question: str | None = None, *, model: ChatModel | None = None
+    ) -> CitedAnswer:
+        return await afinish(self._cite_fields(value, sources, question, model))
+
+    def answer_fields(self, question: str, sources: Sources, **options: Unpack[CallOptions]) -> CitedAnswer:
+        """For a model that replies in JSON. The prompt asks for no markers, and each field is checked."""
+        return finish(self._answer_fields(question, sources, options))
+
+    async def aanswer_fields(
+        self, question: str, sources: Sources, **options: Unpack[CallOptions]
+    ) -> CitedAnswer:
+        return await afinish(self._answer_fields(question, sources, options))
+
+    def _cite_fields(
+        self, value: object, sources: Sources, question: str | None, model: ChatModel | None
+    ) -> Steps[None]:
+        text = _text("value", to_json(value, by_alias=False, fallback=str).decode())
+        return self._pipeline(question, sources, model, **self._for_fields()).cite_fields(text)
+
+    def _answer_fields(self, question: str, sources: Sources, options: CallOptions) -> Steps[None]:
+        conversation, changes = self._conversation(question, options), self._for_fields()
+        model, as_of = options.get("model"), options.get("as_of")
+        return self._pipeline(question, sources, model, as_of, **changes).answer_fields(conversation)
+
+    def _for_fields(self) -> dict[str, Any]:
+        """No constraint of ours applies to an object, and no field can be dropped from it."""
+        raises = self._settings.on_unsupported == "raise"
+        return {"strategy": "posthoc", "on_unsupported": "raise" if raises else "mark"}
+
     def _answer(self, question: str, sources: Sources, options: CallOptions, *, live: bool) -> Steps[None]:
+        conversation = self._conversation(question, options)
+        pipeline = self._pipeline(conversation.question, sources, options.get("model"), options.get("as_of"))
+        return pipeline.answer(conversation, live=live)
+
+    def _conversation(self, question: str, options: CallOptions) -> Conversation:
         if unknown := options.keys() - CallOptions.__annotations__.keys():
             raise InputError(
                 f"Unknown options {sorted(unknown)}. A call takes {list(CallOptions.__annotations__)}."
@@ -182,15 +225,13 @@ class Citer:
                 "This Citer has no model, so it can only cite and verify. Give it one to answer."
             )
         template = options.get("prompt")
-        conversation = Conversation(
+        return Conversation(
             _text("question", question, blank=False),
             _turns(options.get("history") or ()),
             options.get("system_prompt") or self._defaults["system_prompt"],
             options.get("instructions") or self._defaults["instructions"],
             (lambda context: _turns(template(context))) if template else None,
         )
-        pipeline = self._pipeline(conversation.question, sources, options.get("model"), options.get("as_of"))
-        return pipeline.answer(conversation, live=live)
 
     def _pipeline(
         self,

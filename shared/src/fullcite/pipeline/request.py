@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from fullcite.drivers import Run, Steps
+from fullcite.drivers import Next, Open, Run, Steps
 from fullcite.generation.prompt import Conversation
 from fullcite.generation.request import Requester
 from fullcite.grounding.grounder import Grounder
@@ -15,6 +15,7 @@ from fullcite.parsing.structured import StructuredReader
 from fullcite.pipeline.ahead import are_short, read_ahead
 from fullcite.pipeline.attempt import Attempt
 from fullcite.pipeline.checks import Checks, JudgeChecks, VerifierChecks
+from fullcite.pipeline.fields import Unmarked, as_field, read_fields
 from fullcite.pipeline.ledger import Ledger
 from fullcite.pipeline.settings import Settings
 from fullcite.rendering.marked import replay
@@ -57,7 +58,7 @@ class Pipeline:
         self._ledger.warnings += self._selection.warnings
         self._grounder = Grounder(self._selection.citable, self._settings.reranker)
 
-    # The three jobs
+    # The jobs
 
     def answer(self, conversation: Conversation, *, live: bool) -> Steps[None]:
         """`live` yields text and claims as they come, which rules out a second attempt."""
@@ -109,6 +110,34 @@ class Pipeline:
         attempt = Attempt(self._begin)
         yield from attempt.finish([claim, whole])
         yield from self._conclude(attempt, refuse=False)
+
+    def answer_fields(self, conversation: Conversation) -> Steps[None]:
+        """The model replies in JSON, which is no place for markers."""
+        opening = yield Run(partial(self._first_request, Unmarked(**vars(conversation))))
+        if opening is None:
+            yield from self._end(self._refused(self._result(None), self._selection.refusal or "no_sources"))
+            return
+        assert self._model is not None
+        call, self._attempts = self._ledger.new_call(), 1
+        yield Open(self._model, opening[1])
+        while chunk := (yield Next()):
+            call.add(chunk)
+        yield from self._check_fields(call.text, bool(call.cut_off))
+
+    def cite_fields(self, text: str) -> Steps[None]:
+        yield Run(self._prepare)
+        yield from self._check_fields(text, truncated=False)
+
+    def _check_fields(self, text: str, truncated: bool) -> Steps[None]:
+        """Nothing is dropped or refused: the object stays as it is."""
+        parts, paths = yield Run(partial(read_fields, text))
+        attempt = Attempt(self._begin)
+        yield from attempt.finish(parts, text, truncated)
+        claims = list(map(as_field, attempt.transcript.claims, paths))
+        answer = _with(self._result(attempt), claims=claims)
+        if self._settings.on_unsupported == "raise" and any(claim.barred for claim in claims):
+            raise UnsupportedClaimError(answer)
+        yield from self._end(answer)
 
     # Setting up an attempt
 

@@ -156,6 +156,8 @@ class Claim(_Record):
     doubt: Doubt | None = None
     """A check was asked for, and it was "unsure" of this status, or it failed and left it "unchecked"."""
     repairs: list[Repair] = []
+    path: str | None = None
+    """Of the field that it words, if the answer is an object: `$.plans[0].price`."""
 
     @property
     def disputed(self) -> bool:
