@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+from urllib.parse import urlsplit
 
 import openai
 import pytest
+from langchain_core.documents import Document
 from langchain_core.messages import AIMessageChunk
 from langchain_ollama import ChatOllama
 from langchain_openai import ChatOpenAI
@@ -148,7 +150,8 @@ async def test_a_stream_that_breaks_keeps_its_text_and_raises(mock, connect, fau
     "why", [{"finish_reason": "content_filter"}, {"stop_reason": "refusal"}, {"finish_reason": "SAFETY"}]
 )
 async def test_a_reply_that_the_provider_stopped_is_no_refusal(style, why):
-    with pytest.raises(ModelError, match="content_filter"):
+    (reason,) = why.values()
+    with pytest.raises(ModelError, match=f"turned the request down, with the reason '{reason.lower()}'"):
         await call(style, FullCiteRunnable(Scripted(["The gym is", ending(**why)]), verifier=None), ASK)
 
 
@@ -182,3 +185,23 @@ def test_a_cited_message_can_be_sent_back_to_a_model(mock):
         "role": "assistant",
         "content": [{"type": "text", "text": SHOWN}],
     }
+
+
+def test_without_num_ctx_the_prompt_fits_ollamas_least_window(mock):
+    rooms = "".join(f" Room {number} is on floor {number}." for number in range(2000))
+    long = {**ASK, "context": [Document(rooms)]}
+    for llm, arguments, least, most in [
+        (ollama(mock), {}, 2000, 16_000),
+        (ollama(mock).bind(options={"num_ctx": 64_000}), {}, len(rooms), 64_000),
+        (ollama(mock), {"options": {"num_ctx": 64_000}}, len(rooms), 64_000),
+        (ChatOllama(model="m:cloud", base_url=mock.host), {}, len(rooms), 64_000),
+    ]:
+        FullCiteRunnable(llm, verifier=None, max_attempts=1).invoke(long, **arguments)
+        assert least < len(mock.bodies[-1]["messages"][-1]["content"]) < most
+
+
+def test_ollamas_v1_address_gets_its_window_and_a_limit_that_it_reads(mock, monkeypatch):
+    monkeypatch.setattr("langchain_fullcite.backends.OLLAMA_PORT", urlsplit(mock.url).port)
+    runnable = FullCiteRunnable(client(mock, max_tokens=99), verifier=None)
+    runnable.invoke(ASK)
+    assert (runnable.citer.model.info.context_window, mock.bodies[0]["max_tokens"]) == (4096, 99)

@@ -131,7 +131,7 @@ def test_a_conversation_with_no_sources_is_left_alone(used):
         get_cited_answer(message)
 
 
-def test_a_structured_response_is_left_alone():
+def test_a_structured_responses_message_keeps_its_json():
     class Leave(BaseModel):
         days: int
 

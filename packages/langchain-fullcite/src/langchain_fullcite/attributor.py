@@ -1,6 +1,7 @@
 """Cites the output of a chain that already exists."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 from langchain_core.documents import Document
@@ -14,6 +15,9 @@ from fullcite.generation.servers.fields import Server
 from langchain_fullcite.documents import to_sources
 from langchain_fullcite.inputs import question_of, require
 from langchain_fullcite.model import for_run, to_model
+from langchain_fullcite.replies import Reader
+from langchain_fullcite.structured import parsed_in
+from langchain_fullcite.tracing import announce
 
 Values = dict[str, Any]
 
@@ -26,7 +30,7 @@ class FullCiteAttributor(Runnable[Values, Values]):
     Args:
         model: A LangChain model, or anything that `fullcite.Citer` takes, to judge with `verifier="llm"`.
         server: What serves `model`, as for `FullCiteRunnable`.
-        answer_key: The key of the answer, a string or a message.
+        answer_key: The key of the answer, a string, a message, or an object whose fields are checked.
         context_key: The key of the documents.
         **cite_options: Those of `fullcite.cite`, such as `verifier`.
     """
@@ -47,14 +51,14 @@ class FullCiteAttributor(Runnable[Values, Values]):
 
     def invoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Values:
         def cite(values: Values, run_manager: Any, config: RunnableConfig) -> Values:
-            answer = self.citer.cite(**self._arguments(values, config, kwargs))
+            answer = self._cite(values, config, kwargs)
             return {**values, "cited_answer": answer}
 
         return self._call_with_config(cite, input, config)
 
     async def ainvoke(self, input: Values, config: RunnableConfig | None = None, **kwargs: Any) -> Values:
         async def cite(values: Values, run_manager: Any, config: RunnableConfig) -> Values:
-            answer = await self.citer.acite(**self._arguments(values, config, kwargs))
+            answer = await self._acite(values, config, kwargs)
             return {**values, "cited_answer": answer}
 
         return await self._acall_with_config(cite, input, config)
@@ -67,7 +71,7 @@ class FullCiteAttributor(Runnable[Values, Values]):
             for chunk in chunks:
                 values += (part := self._passed_on(chunk))
                 yield part
-            yield AddableDict(cited_answer=self.citer.cite(**self._arguments(values, config, kwargs)))
+            yield AddableDict(cited_answer=self._cite(values, config, kwargs))
 
         return self._transform_stream_with_config(input, parts, config)
 
@@ -81,7 +85,7 @@ class FullCiteAttributor(Runnable[Values, Values]):
             async for chunk in chunks:
                 values += (part := self._passed_on(chunk))
                 yield part
-            yield AddableDict(cited_answer=await self.citer.acite(**self._arguments(values, config, kwargs)))
+            yield AddableDict(cited_answer=await self._acite(values, config, kwargs))
 
         return self._atransform_stream_with_config(input, parts, config)
 
@@ -90,12 +94,18 @@ class FullCiteAttributor(Runnable[Values, Values]):
             require(chunk, self._answer_key)
         return AddableDict({key: value for key, value in chunk.items() if key != "cited_answer"})
 
+    def _cite(self, values: Values, config: RunnableConfig, kwargs: Values) -> CitedAnswer:
+        given, was_cut = _read(require(values, self._answer_key))
+        cite = self.citer.cite if isinstance(given, str) else self.citer.cite_fields
+        return _finished(cite(given, **self._arguments(values, config, kwargs)), was_cut)
+
+    async def _acite(self, values: Values, config: RunnableConfig, kwargs: Values) -> CitedAnswer:
+        given, was_cut = _read(require(values, self._answer_key))
+        cite = self.citer.acite if isinstance(given, str) else self.citer.acite_fields
+        return _finished(await cite(given, **self._arguments(values, config, kwargs)), was_cut)
+
     def _arguments(self, values: Values, config: RunnableConfig, kwargs: Values) -> Values:
-        answer = require(values, self._answer_key)
-        if not isinstance(answer, str | BaseMessage):
-            raise InputError(f"The answer must be a string or a message, not {type(answer).__name__}.")
         return {
-            "text": str(answer if isinstance(answer, str) else answer.text),
             "sources": to_sources(require(values, self._context_key)),
             "question": question_of(values),
             "model": for_run(self._model, config, kwargs),
@@ -114,3 +124,20 @@ class FullCiteAttributor(Runnable[Values, Values]):
             **more,
         }
         return create_model(self.get_name(suffix), __config__=ConfigDict(extra="allow"), **fields)
+
+
+def _read(answer: Any) -> tuple[Any, bool]:
+    """The text or the object, and whether it was cut off."""
+    if isinstance(answer, BaseMessage):
+        return str(answer.text), isinstance(answer, AIMessage) and Reader().was_cut(answer)
+    if isinstance(answer, str):
+        return str(answer), False
+    if not (isinstance(answer, Mapping | list | BaseModel) or is_dataclass(answer)):
+        raise InputError(
+            f"The answer must be a string or a message, or have fields, not {type(answer).__name__}."
+        )
+    return parsed_in(answer), False
+
+
+def _finished(answer: CitedAnswer, was_cut: bool) -> CitedAnswer:
+    return announce(answer.model_copy(update={"truncated": True}) if was_cut else answer)

@@ -15,10 +15,10 @@ from langchain_core.runnables.utils import AddableDict, get_unique_config_specs
 from pydantic import BaseModel, create_model
 
 from fullcite import CitedAnswer, InputError
-from langchain_fullcite.backends import unwrap
 from langchain_fullcite.inputs import Prompt, require
 from langchain_fullcite.outputs import CitedText
 from langchain_fullcite.runnable import CitingRunnable, Inputs
+from langchain_fullcite.wrappers import unwrap
 
 
 def create_cited_documents_chain(
@@ -97,6 +97,9 @@ class CitedRetrievalChain(CitingRunnable[dict[str, Any]]):
 
     def _whole(self, inputs: Inputs, message: AIMessage, answer: CitedAnswer) -> dict[str, Any]:
         return {**inputs, "answer": str(message.text), "cited_answer": answer}
+
+    def _passed_on(self, inputs: Inputs) -> Inputs:
+        return inputs
 
     def _opening(self, inputs: Inputs) -> Iterator[dict[str, Any]]:
         added = (self._context_key, "answer", "cited_answer")

@@ -35,7 +35,10 @@ class PipelineBackend:
     def warm_up(self) -> None:
         self._local.warm_up()
 
-    def says_why(self, given: dict[str, Any]) -> bool:
+    def for_run(self, config: object, given: object) -> "PipelineBackend":
+        return self
+
+    def says_why(self, provider: object) -> bool:
         return False  # There is no connection to break.
 
     def call(self, request: Request, given: dict[str, Any]) -> tuple[Runnable[Any, Any], dict[str, Any]]:

@@ -15,6 +15,7 @@ from langchain_core.prompts import BasePromptTemplate, MessagesPlaceholder
 
 from fullcite import InputError
 from fullcite.types.model import Message
+from langchain_fullcite.caching import Breakpoint, breakpoints_in, cache_fields
 
 Prompt = BasePromptTemplate[Any]
 
@@ -37,17 +38,19 @@ def question_of(inputs: Mapping[str, Any]) -> str | None:
     return None
 
 
-def read_request(inputs: Mapping[str, Any], prompt: Prompt | None, context_key: str) -> dict[str, Any]:
-    """The keyword arguments of `Citer.answer`, sources and model aside."""
+def read_request(
+    inputs: Mapping[str, Any], prompt: Prompt | None, context_key: str, breakpoints: list[Breakpoint]
+) -> dict[str, Any]:
+    """The keyword arguments of `Citer.answer`, sources and model aside. Fills `breakpoints`."""
     question = question_of(inputs)
     request = {"as_of": inputs.get("as_of")}
     if prompt is None:
         if question is None:
             raise InputError(f'"input" must be the question, not {type(require(inputs, "input")).__name__}.')
-        history = [_to_message(turn) for turn in _spoken(inputs.get("chat_history") or ())]
+        history = _to_messages(_spoken(inputs.get("chat_history") or ()), breakpoints)
         return {**request, "question": question, "history": history}
 
-    render = _renderer(prompt, inputs, context_key)
+    render = _renderer(prompt, inputs, context_key, breakpoints)
     if question is None:
         # A refusal repeats the question, and must not show the template's own words to the user.
         last = render("")[-1]["content"]
@@ -56,7 +59,9 @@ def read_request(inputs: Mapping[str, Any], prompt: Prompt | None, context_key: 
     return {**request, "question": question, "prompt": render}
 
 
-def _renderer(prompt: Prompt, inputs: Mapping[str, Any], context_key: str) -> Callable[[str], list[Message]]:
+def _renderer(
+    prompt: Prompt, inputs: Mapping[str, Any], context_key: str, breakpoints: list[Breakpoint]
+) -> Callable[[str], list[Message]]:
     if missing := [name for name in prompt.input_variables if name not in inputs]:
         raise InputError(f"The prompt needs the variables {missing}. The input has {list(inputs)}.")
     variables = dict(inputs)
@@ -66,7 +71,7 @@ def _renderer(prompt: Prompt, inputs: Mapping[str, Any], context_key: str) -> Ca
 
     def render(sources: str) -> list[Message]:
         value = prompt.format_prompt(**{**variables, context_key: sources})
-        return [_to_message(message) for message in value.to_messages()]
+        return _to_messages(value.to_messages(), breakpoints)
 
     return render
 
@@ -76,12 +81,28 @@ def _spoken(history: Iterable[Any]) -> list[BaseMessage]:
     if isinstance(history, str):
         raise InputError("The chat history must be a list of messages, not a string.")
     turns = [turn for turn in convert_to_messages(history) if _role(turn) and turn.text]
-    return [turn.model_copy(update={"content": str(turn.text)}) for turn in turns]
+    return [turn.model_copy(update={"content": _words(turn)}) for turn in turns]
+
+
+def _words(turn: BaseMessage) -> str | list[Any]:
+    if not any(map(cache_fields, turn.content if isinstance(turn.content, list) else ())):
+        return str(turn.text)
+    return [block for block in turn.content if _is_text(block)]
+
+
+def _is_text(block: Any) -> bool:
+    return isinstance(block, str) or block.get("type") == "text" or "cachePoint" in cache_fields(block)
+
+
+def _to_messages(given: list[BaseMessage], breakpoints: list[Breakpoint]) -> list[Message]:
+    messages = list(map(_to_message, given))
+    breakpoints[:] = breakpoints_in(zip((message["role"] for message in messages), given, strict=True))
+    return messages
 
 
 def _to_message(message: BaseMessage) -> Message:
     role = _role(message)
-    plain = isinstance(message.content, str) or all(b["type"] == "text" for b in message.content_blocks)
+    plain = isinstance(message.content, str) or all(map(_is_text, message.content_blocks))
     if role is None or not plain:
         raise InputError(
             "The prompt holds an image, a file or a tool message, and FullCite's prompts are text. "

@@ -1,6 +1,5 @@
 """A LangChain model as a FullCite `ChatModel`."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
@@ -18,11 +17,14 @@ from langchain_core.prompt_values import ChatPromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, ensure_config, patch_config
 
 from fullcite import InputError
-from fullcite.generation.providers import ProviderReply, left_to_citer, prepare_off_loop
+from fullcite.generation.providers import left_to_citer, prepare_off_loop
 from fullcite.generation.servers.fields import Server
+from fullcite.generation.servers.reply import readable
 from fullcite.types.model import Chunk, ModelInfo, Request
 from langchain_fullcite.backends import Backend, backend_of
+from langchain_fullcite.caching import Breakpoint, content_of
 from langchain_fullcite.huggingface import PipelineBackend
+from langchain_fullcite.replies import Reader
 
 _MESSAGES = {"system": SystemMessage, "user": HumanMessage, "assistant": AIMessage}
 
@@ -36,6 +38,8 @@ class LangChainModel:
     kwargs: dict[str, Any] = field(default_factory=dict)
     replies: list[list[AIMessage]] | None = None
     """The chunks of each call of this run. None in the instance that all runs share."""
+    breakpoints: list[Breakpoint] = field(default_factory=list)
+    """Those of this run's prompt, set each time that it is filled."""
 
     @property
     def info(self) -> ModelInfo:
@@ -45,35 +49,38 @@ class LangChainModel:
         self.backend.warm_up()
 
     def for_run(self, config: RunnableConfig, kwargs: dict[str, Any]) -> "LangChainModel":
-        return replace(self, config=config, kwargs=kwargs, replies=[])
+        backend = self.backend.for_run(config, kwargs)
+        return replace(self, backend=backend, config=config, kwargs=kwargs, replies=[], breakpoints=[])
 
     def generate(self, request: Request) -> Iterator[Chunk]:
-        prompt, reader = _prompt(request), self._new_reader(request)
+        prompt, reader = self.prompt(request), self._new_reader()
         llm, kwargs = self.backend.call(request, self.kwargs)
-        if request.stream:
-            parts = llm.stream(prompt, self._config(), **kwargs)
-            try:
-                yield from map(reader.read, parts)
-            finally:
-                if hasattr(parts, "close"):
-                    parts.close()
-        else:
-            yield reader.read(llm.invoke(prompt, self._config(), **kwargs))
+        with readable():
+            if request.stream:
+                parts = llm.stream(prompt, self.call_config(), **kwargs)
+                try:
+                    yield from map(reader.read, parts)
+                finally:
+                    if hasattr(parts, "close"):
+                        parts.close()
+            else:
+                yield reader.read(llm.invoke(prompt, self.call_config(), **kwargs))
         yield reader.end()
 
     async def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
-        prompt, reader = _prompt(request), self._new_reader(request)
+        prompt, reader = self.prompt(request), self._new_reader()
         llm, kwargs = await prepare_off_loop(request, partial(self.backend.call, request, self.kwargs))
-        if request.stream:
-            parts = llm.astream(prompt, self._config(), **kwargs)
-            try:
-                while (part := await _next_part(parts)) is not None:
-                    yield reader.read(part)
-            finally:
-                if hasattr(parts, "aclose"):
-                    await parts.aclose()
-        else:
-            yield reader.read(await llm.ainvoke(prompt, self._config(), **kwargs))
+        with readable():
+            if request.stream:
+                parts = llm.astream(prompt, self.call_config(), **kwargs)
+                try:
+                    async for part in parts:
+                        yield reader.read(part)
+                finally:
+                    if hasattr(parts, "aclose"):
+                        await parts.aclose()
+            else:
+                yield reader.read(await llm.ainvoke(prompt, self.call_config(), **kwargs))
         yield reader.end()
 
     def reply(self, text: str | None = None) -> AIMessage | None:
@@ -88,42 +95,22 @@ class LangChainModel:
         ]
         return reduce(add_usage, counts) if counts else None
 
-    def _config(self) -> RunnableConfig:
+    def call_config(self) -> RunnableConfig:
         """A model given as `verifier` has no run of its own, and joins the one that it is called in."""
         # LangGraph would show the raw markers and the judge's verdicts to the user.
         return unstreamed(self.config or ensure_config())
 
-    def _new_reader(self, request: Request) -> "_Reader":
-        reader = _Reader(says_why=request.stream and self.backend.says_why(self.kwargs))
+    def _new_reader(self) -> Reader:
+        reader = Reader(self.backend.says_why)
         if self.replies is not None:
             self.replies.append(reader.parts)
         return reader
 
-
-class _Reader(ProviderReply):
-    def __init__(self, *, says_why: bool) -> None:
-        super().__init__(says_why=says_why)
-        self.parts: list[AIMessage] = []
-
-    def read(self, part: Any) -> Chunk:
-        if isinstance(part, str):  # From a completion model.
-            part = AIMessageChunk(content=part)
-        if not isinstance(part, AIMessage):
-            raise InputError(
-                f"The model returned a {type(part).__name__}, not a message. "
-                "Pass it without an output parser or `with_structured_output`."
-            )
-        if part.tool_calls or part.invalid_tool_calls:
-            raise InputError(
-                "The model called a tool, which only an agent can run. Pass it without `bind_tools`, or "
-                "use `create_agent` with FullCiteMiddleware."
-            )
-        self.parts.append(part)
-        if part.response_metadata:
-            self.read_reason(part.response_metadata)
-        if usage := part.usage_metadata:
-            return Chunk(str(part.text), None, usage["input_tokens"], usage["output_tokens"])
-        return Chunk(str(part.text))
+    def prompt(self, request: Request) -> ChatPromptValue:
+        turns = enumerate(request.messages)
+        return ChatPromptValue(
+            messages=[_MESSAGES[m["role"]](content_of(turn, m, self.breakpoints)) for turn, m in turns]
+        )
 
 
 def to_model(llm: Any, server: Server | None = None) -> Any:
@@ -149,24 +136,9 @@ def unstreamed(config: RunnableConfig) -> RunnableConfig:
     return config
 
 
-def _prompt(request: Request) -> ChatPromptValue:
-    return ChatPromptValue(messages=[_MESSAGES[m["role"]](m["content"]) for m in request.messages])
-
-
 def _join(parts: list[AIMessage]) -> AIMessage:
     # A copy, because the model may still be writing on another thread.
     first, *rest = list(parts)
     if not rest or not isinstance(first, AIMessageChunk):
         return first
     return first + [part for part in rest if isinstance(part, AIMessageChunk)]
-
-
-async def _next_part(parts: AsyncIterator[Any]) -> Any:
-    """`ChatOpenAI` reads with `wait_for`, which in Python 3.11 can swallow a cancellation."""
-    task = asyncio.current_task()
-    assert task is not None
-    requests = task.cancelling()
-    part = await anext(parts, None)
-    if task.cancelling() > requests:
-        raise asyncio.CancelledError
-    return part

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Generator, Iterator
 from contextlib import aclosing, closing
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from uuid import UUID
 
 from langchain_core.callbacks import AsyncCallbackManagerForChainRun, CallbackManagerForChainRun
@@ -15,12 +15,16 @@ from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableCo
 from pydantic import BaseModel, create_model
 
 from fullcite import CitedAnswer, Citer, InputError
+from fullcite.citer import resolve_verifier
 from fullcite.generation.servers.fields import Server
 from fullcite.rendering.display import Display, Part
 from langchain_fullcite.documents import to_sources
 from langchain_fullcite.graph import GraphStream
 from langchain_fullcite.inputs import Prompt, read_request, require
-from langchain_fullcite.model import for_run, to_model
+from langchain_fullcite.model import LangChainModel, for_run, to_model
+from langchain_fullcite.structured import StructuredModel
+from langchain_fullcite.tracing import announce
+from langchain_fullcite.wrappers import is_structured, leaves_of
 from langchain_fullcite.writer import MessageWriter, whole_message
 
 Inputs = dict[str, Any]
@@ -41,13 +45,13 @@ class Run:
     def message(self) -> AIMessage:
         if self._graph:  # As a chat model does, stream when a graph is listening.
             return whole_message(list(self.chunks()))
-        self.answer = self._citer.answer(**self._arguments)
+        self.answer = announce(self._citer.answer(**self._arguments))
         return self._writer.whole(self.answer)
 
     async def amessage(self) -> AIMessage:
         if self._graph:
             return whole_message([chunk async for chunk in self.achunks()])
-        self.answer = await self._citer.aanswer(**self._arguments)
+        self.answer = announce(await self._citer.aanswer(**self._arguments))
         return self._writer.whole(self.answer)
 
     def chunks(self) -> Generator[AIMessageChunk, None, None]:
@@ -61,7 +65,7 @@ class Run:
 
     def _chunk(self, part: Part) -> AIMessageChunk:
         if part.answer:
-            self.answer = part.answer
+            self.answer = announce(part.answer)
         chunk = self._writer.chunk(part)
         if self._graph:
             self._graph.send(chunk)
@@ -96,6 +100,9 @@ class CitingRunnable(Runnable[Inputs, Output]):
         self.name = None
         self.llm, self.prompt = llm, prompt
         self._model = to_model(llm, server)
+        self._is_structured = is_structured(llm)
+        if self._is_structured and citer_options.get("verifier", "auto") in ("auto", "llm"):
+            citer_options = _with_plain_judge(llm, citer_options)
         self.citer = Citer(self._model, **citer_options)
         self._new_display = partial(Display, markers, keep_metadata)
         self._document_prompt, self._context_key = document_prompt, document_variable_name
@@ -112,6 +119,10 @@ class CitingRunnable(Runnable[Inputs, Output]):
         """What `stream` yields before the model is called."""
         return iter(())
 
+    def _passed_on(self, inputs: Inputs) -> Inputs:
+        """What a structured output repeats of the input."""
+        return {}
+
     def _complete(self, inputs: Inputs, config: RunnableConfig) -> Inputs:
         """The input with its documents."""
         return inputs
@@ -122,6 +133,9 @@ class CitingRunnable(Runnable[Inputs, Output]):
     def invoke(self, input: Inputs, config: RunnableConfig | None = None, **kwargs: Any) -> Output:
         def answer(inputs: Inputs, run_manager: CallbackManagerForChainRun, config: RunnableConfig) -> Output:
             inputs = self._complete(inputs, config)
+            if self._is_structured:
+                model, arguments = self._start_structured(inputs, config, kwargs)
+                return self._structured(inputs, self.citer.answer_fields(**arguments), model)
             run = self._start(inputs, config, run_manager.run_id, kwargs)
             return self._whole(inputs, run.message(), run.answer)
 
@@ -132,12 +146,18 @@ class CitingRunnable(Runnable[Inputs, Output]):
             inputs: Inputs, run_manager: AsyncCallbackManagerForChainRun, config: RunnableConfig
         ) -> Output:
             inputs = await self._acomplete(inputs, config)
+            if self._is_structured:
+                model, arguments = self._start_structured(inputs, config, kwargs)
+                return self._structured(inputs, await self.citer.aanswer_fields(**arguments), model)
             run = self._start(inputs, config, run_manager.run_id, kwargs)
             return self._whole(inputs, await run.amessage(), run.answer)
 
         return await self._acall_with_config(answer, input, config)
 
     def stream(self, input: Inputs, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Output]:
+        if self._is_structured:  # An object is checked whole, and so it is one chunk.
+            return super().stream(input, config, **kwargs)
+
         def parts(
             _: Iterator[Inputs], run_manager: CallbackManagerForChainRun, config: RunnableConfig
         ) -> Iterator[Output]:
@@ -153,6 +173,9 @@ class CitingRunnable(Runnable[Inputs, Output]):
     def astream(
         self, input: Inputs, config: RunnableConfig | None = None, **kwargs: Any
     ) -> AsyncIterator[Output]:
+        if self._is_structured:
+            return super().astream(input, config, **kwargs)
+
         async def given() -> AsyncIterator[Inputs]:
             yield input
 
@@ -171,15 +194,29 @@ class CitingRunnable(Runnable[Inputs, Output]):
         return self._atransform_stream_with_config(given(), parts, config)
 
     def _start(self, inputs: Inputs, config: RunnableConfig, run_id: UUID, kwargs: dict[str, Any]) -> Run:
-        sources = to_sources(require(inputs, self._context_key), self._document_prompt)
         model = for_run(self._model, config, kwargs)
-        arguments = {
-            "sources": sources,
-            "model": model,
-            **read_request(inputs, self.prompt, self._context_key),
-        }
         writer = MessageWriter(f"lc_run--{run_id}", model, self._new_display())
-        return Run(self.citer, arguments, writer, GraphStream.open(config))
+        return Run(self.citer, self._arguments(inputs, model), writer, GraphStream.open(config))
+
+    def _start_structured(
+        self, inputs: Inputs, config: RunnableConfig, kwargs: dict[str, Any]
+    ) -> tuple[StructuredModel, dict[str, Any]]:
+        model = self._model.for_run(config, kwargs)
+        structured = StructuredModel(model)
+        return structured, {**self._arguments(inputs, model), "model": structured}
+
+    def _arguments(self, inputs: Inputs, model: LangChainModel | None) -> dict[str, Any]:
+        return {
+            "sources": to_sources(require(inputs, self._context_key), self._document_prompt),
+            "model": model,
+            **read_request(inputs, self.prompt, self._context_key, model.breakpoints if model else []),
+        }
+
+    def _structured(self, inputs: Inputs, answer: CitedAnswer, model: StructuredModel) -> Output:
+        """An object has no room for citations, so they stand beside it."""
+        return cast(
+            Output, {**self._passed_on(inputs), "answer": model.output, "cited_answer": announce(answer)}
+        )
 
     @property
     def InputType(self) -> type[Inputs]:
@@ -201,11 +238,22 @@ class CitingRunnable(Runnable[Inputs, Output]):
         return {**fields, self._context_key: (list[Document], ...)}
 
 
+def _with_plain_judge(llm: Runnable[Any, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """A model that is held to the user's schema cannot give verdicts, but the one under it can."""
+    if resolve_verifier(options.get("verifier", "auto"), to_model(llm))[0] != "llm":
+        return options
+    first, *others = [leaf.model for leaf in leaves_of(llm)]
+    if first is None:
+        raise InputError("This model is chosen with each call. Give the judge's model as `verifier`.")
+    return {**options, "verifier": first.with_fallbacks(others) if others else first}
+
+
 class FullCiteRunnable(CitingRunnable[AIMessage]):
     """Answers `{"input", "context"}` with an `AIMessage` that has LangChain's standard citation annotations.
 
     Args:
-        llm: A LangChain model, or anything that `fullcite.Citer` takes, such as a hub name.
+        llm: A LangChain model, or anything that `fullcite.Citer` takes, such as a hub name. With a model
+            from `with_structured_output`, the output is `{"answer", "cited_answer"}`.
         prompt: Your own template, with a `{context}` variable. Its other variables come from the input.
             Without one, the input may also have a `chat_history`.
         server: What serves `llm`, so that a grammar or schema can be sent to it: "openai", "vllm",

@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata, me
 
 from fullcite import CitedAnswer
 from fullcite.rendering.display import Display, Part
+from langchain_fullcite.history import safe_blocks, safe_fields
 from langchain_fullcite.model import LangChainModel
 from langchain_fullcite.outputs import Block, around_text, report, text_block
 
@@ -21,19 +22,21 @@ class MessageWriter:
         reply = self._reply(answer)
         before, _, after = around_text(reply)
         text = text_block(self.display.whole(answer), self.display)
-        return AIMessage(_numbered([*before, text, *after]), id=self._id, **self._totals(answer, reply))
+        blocks = safe_blocks([*before, text, *after], reply)
+        return AIMessage(_numbered(blocks), id=self._id, **self._totals(answer, reply))
 
     def chunk(self, part: Part) -> AIMessageChunk:
-        before: list[Block] = []
+        blocks: list[Any] = [text_block([part], self.display)]
         if self._text_index is None:
-            before = around_text(self._reply(None))[0]
-            self._text_index = len(before)
-        blocks = _numbered([*before, text_block([part], self.display)], self._text_index - len(before))
+            so_far = self._reply(None)
+            blocks = safe_blocks([*around_text(so_far)[0], *blocks], so_far)
+            self._text_index = len(blocks) - 1
+        blocks = _numbered(blocks, self._text_index + 1 - len(blocks))
         if part.answer is None:
             return AIMessageChunk(content=blocks, id=self._id, response_metadata={"output_version": "v1"})
         # Adding chunks concatenates the strings in their metadata, so only the last has any.
         reply = self._reply(part.answer)
-        blocks += _numbered(around_text(reply)[2], self._text_index + 1)
+        blocks += _numbered(safe_blocks(around_text(reply)[2], reply), self._text_index + 1)
         totals = self._totals(part.answer, reply)
         return AIMessageChunk(content=blocks, id=self._id, chunk_position="last", **totals)
 
@@ -43,8 +46,7 @@ class MessageWriter:
 
     def _totals(self, answer: CitedAnswer, reply: AIMessage) -> dict[str, Any]:
         return {
-            "additional_kwargs": reply.additional_kwargs,
-            "response_metadata": {**reply.response_metadata, **report(answer, self.display)},
+            **safe_fields(reply, report(answer, self.display)),
             "usage_metadata": self._model.usage() if self._model else _usage(answer),
         }
 

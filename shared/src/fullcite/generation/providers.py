@@ -15,6 +15,13 @@ T = TypeVar("T")
 _REASON_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "finishReason")
 _NOT_BLOCKED = ("block_reason_unspecified", "blocked_reason_unspecified")
 
+OLLAMA_PORT = 11434
+
+
+def ollama_window(model_name: object) -> int | None:
+    """Without `num_ctx`, Ollama may serve this little and silently cut the rest. Its cloud does not."""
+    return None if str(model_name).endswith(("-cloud", ":cloud")) else 4096
+
 
 def is_a(model: object, class_name: str) -> bool:
     """`isinstance` for a framework's class, without importing the provider's package."""
@@ -56,12 +63,15 @@ def _reported_in(holders: Iterable[object]) -> object:
     # Gemini gives a reason for blocking a prompt, and OpenAI's Responses API a status.
     blocked = first_field([first_field(holders, "prompt_feedback")], "block_reason")
     status = first_field(holders, "status")
-    return (
+    reported = (
         (blocked and word_of(blocked) not in _NOT_BLOCKED and "content_filter")
-        or first_field(holders, *_REASON_KEYS)
         or first_field([first_field(holders, "incomplete_details")], "reason")
+        or first_field(holders, *_REASON_KEYS)
         or (status in ("completed", "incomplete", "failed", "cancelled") and status)
     )
+    # OpenAI's refusal ends with "stop", and in a stream only LangChain's own field tells of it.
+    is_refusal = first_field(holders, "normalized_finish_reason") == "refusal"
+    return "refusal" if is_refusal and finish_reason_of(reported) != "content_filter" else reported
 
 
 class ProviderReply(Reply):
@@ -82,4 +92,5 @@ class ProviderReply(Reply):
         )
 
     def end(self) -> Chunk:
-        return super().end() if self._reason or self._says_why else Chunk("", None, *self._tokens)
+        has_ending = self._reason or self._refusal or self._says_why
+        return super().end() if has_ending else Chunk("", None, *self._tokens)
