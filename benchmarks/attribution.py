@@ -81,8 +81,10 @@ def compare(systems: dict[str, System], files: dict[str, list[Row]]) -> None:
                 seconds[name] += time.process_time() - started
     count, table = sum(map(len, files.values())), []
     for name, cited in results.items():
-        scores = [mean(map(span_f1, rows, cited[file])) for file, rows in files.items()]
-        documents = mean(mean(map(document_f1, rows, cited[file])) for file, rows in files.items())
+        scores = [mean(map(span_f1, rows, cited[file], strict=True)) for file, rows in files.items()]
+        documents = mean(
+            mean(map(document_f1, rows, cited[file], strict=True)) for file, rows in files.items()
+        )
         table.append([name, *scores, mean(scores), documents, count, 1000 * seconds[name] / count])
     print_table(["span F1", *files, "mean", "document F1", "rows", "ms per row"], table)
 

@@ -81,7 +81,7 @@ def report_evidence(results: Results) -> None:
 
 
 def report_correctness(rows: list[Row], runs: dict[str, list[str]]) -> None:
-    table = [[name, share(list(map(is_correct, rows, texts)))] for name, texts in runs.items()]
+    table = [[name, share(list(map(is_correct, rows, texts, strict=True)))] for name, texts in runs.items()]
     print_table(["run", "has the gold answer"], table)
 
 

@@ -71,7 +71,16 @@ def install_command(way: str, package: Package, clone: Path, python: Path) -> li
     both = dict.fromkeys((CORE, package))
     wheels = [next((clone / "dist").glob(f"{each.module}-*.whl")) for each in both]
     urls = [f"git+{clone.as_uri()}#subdirectory={each.folder}" for each in both]
-    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", "--ignore-requires-python"]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-compile",
+        "--ignore-requires-python",
+    ]
     # NLTK refuses the data files of llama-index-core when they are hard links, as uv makes them.
     uv = [*UV, "pip", "install", "--python", python, "--link-mode=copy"]
     # Only what the command line names counts as direct.

@@ -39,6 +39,8 @@ def test_a_constraint_that_the_server_cannot_take_is_refused(constraint, server)
         ("https://api.openai.com/v1", "openai"),
         ("https://eu.api.openai.com/v1", "openai"),
         ("https://team.openai.azure.com/openai/v1", "openai"),
+        ("https://team.cognitiveservices.azure.com/openai/v1", "openai"),
+        ("https://team.services.ai.azure.com/openai/v1", "openai"),
         ("https://api.openai.com.example/v1", None),
         ("https://example.com/api.openai.com", None),
         ("http://localhost:8000/v1", None),

@@ -131,15 +131,13 @@ class Citer:
     async def aanswer(self, question: str, sources: Sources, **options: Unpack[CallOptions]) -> CitedAnswer:
         return await afinish(self._answer(question, sources, options, live=False))
 
-    def stream(
-        self, question: str, sources: Sources, **options: Unpack[CallOptions]
-    ) -> Generator[Event, None, None]:
+    def stream(self, question: str, sources: Sources, **options: Unpack[CallOptions]) -> Generator[Event]:
         """Text as it is written, claims as they are checked, then the answer. Closing it stops the model."""
         return drive(self._answer(question, sources, options, live=True))
 
     def astream(
         self, question: str, sources: Sources, **options: Unpack[CallOptions]
-    ) -> AsyncGenerator[Event, None]:
+    ) -> AsyncGenerator[Event]:
         return adrive(self._answer(question, sources, options, live=True))
 
     def cite(

@@ -25,7 +25,7 @@ class Run:
 class Start:
     """Begin other steps in the background, one job at a time. They may call a model of their own."""
 
-    job: "Steps[Any]"
+    job: Steps[Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ T = TypeVar("T")
 Steps = Generator[Step | Event, Any, T]
 
 
-def drive(steps: Steps[None], runner: "_Blocking | None" = None) -> Generator[Event, None, None]:
+def drive(steps: Steps[None], runner: _Blocking | None = None) -> Generator[Event]:
     with closing(steps), closing(runner or _Blocking()) as runner:
         step = next(steps, None)
         while step and not isinstance(step, DoneEvent):
@@ -67,7 +67,7 @@ def drive(steps: Steps[None], runner: "_Blocking | None" = None) -> Generator[Ev
         yield step
 
 
-async def adrive(steps: Steps[None]) -> AsyncGenerator[Event, None]:
+async def adrive(steps: Steps[None]) -> AsyncGenerator[Event]:
     with closing(steps):
         async with aclosing(_Async()) as runner:
             step = next(steps, None)
@@ -112,7 +112,7 @@ class _Job:
         self._steps = steps
         self._result: Any = None
 
-    def run(self, runner: "_Blocking") -> Any:
+    def run(self, runner: _Blocking) -> Any:
         list(drive(self._keeping_result(), runner))
         return self._result
 

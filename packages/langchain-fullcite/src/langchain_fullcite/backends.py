@@ -13,7 +13,7 @@ from langchain_core.runnables import (
 )
 
 from fullcite import InputError
-from fullcite.generation.providers import OLLAMA_PORT, is_a, ollama_window
+from fullcite.generation.providers import OLLAMA_PORT, is_a, ollama_window, takes_calls_at_once
 from fullcite.generation.servers.fields import Server, constraints_of, request_fields, server_at
 from fullcite.types.model import ModelInfo, Request
 from langchain_fullcite.huggingface import PipelineBackend
@@ -29,7 +29,7 @@ _SAY_WHY = {
 """The classes whose every finished stream gives its finish reason, and their `model_provider`."""
 
 
-def backend_of(llm: Runnable[Any, Any], server: Server | None) -> "Backend | PipelineBackend":
+def backend_of(llm: Runnable[Any, Any], server: Server | None) -> Backend | PipelineBackend:
     model, bound = unwrap(llm)
     first = unwrap(model.first)[0] if isinstance(model, RunnableSequence) else model
     if isinstance(first, BasePromptTemplate | RunnableAssign) or is_a(first, "CitingRunnable"):
@@ -66,9 +66,10 @@ class Backend:
             constraints=constraints_of(self._server),
             context_window=min(filter(None, map(_window, self._leaves)), default=None),
             max_output_tokens=max(filter(None, map(_limit, self._leaves)), default=None),
+            concurrent=all(takes_calls_at_once(leaf.model) for leaf in self._leaves),
         )
 
-    def for_run(self, config: RunnableConfig, given: Mapping[str, Any]) -> "Backend":
+    def for_run(self, config: RunnableConfig, given: Mapping[str, Any]) -> Backend:
         """A run's config may choose another model, and its arguments another window."""
         return self if self._is_fixed and not given else Backend(self._llm, self._asked, config, given)
 

@@ -44,7 +44,7 @@ def create_cited_documents_chain(
 
 def create_cited_retrieval_chain(
     retriever: Any, llm: Any, prompt: Prompt | None = None, **options: Any
-) -> "CitedRetrievalChain":
+) -> CitedRetrievalChain:
     """Answer `{"input"}` with `{"input", "context", "answer", "cited_answer"}`.
 
     Args:

@@ -65,7 +65,7 @@ def _evidence(message: ToolMessage) -> Sequence[Evidence]:
 def _answer_in(artifact: Any) -> CitedAnswer | None:
     try:
         return get_cited_answer(artifact) if artifact is not None else None
-    except (ValueError, TypeError, LookupError):  # Any other artifact.
+    except ValueError, TypeError, LookupError:  # Any other artifact.
         return None
 
 

@@ -20,7 +20,7 @@ class GraphStream:
         self._started: set[int] = set()
 
     @classmethod
-    def open(cls, config: RunnableConfig) -> "GraphStream | None":
+    def open(cls, config: RunnableConfig) -> GraphStream | None:
         """None unless a graph around this run is streaming messages."""
         parent = config.get("callbacks")
         if not isinstance(parent, BaseCallbackManager):

@@ -35,7 +35,7 @@ class PipelineBackend:
     def warm_up(self) -> None:
         self._local.warm_up()
 
-    def for_run(self, config: object, given: object) -> "PipelineBackend":
+    def for_run(self, config: object, given: object) -> PipelineBackend:
         return self
 
     def says_why(self, provider: object) -> bool:

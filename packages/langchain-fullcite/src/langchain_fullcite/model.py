@@ -48,7 +48,7 @@ class LangChainModel:
     def warm_up(self) -> None:
         self.backend.warm_up()
 
-    def for_run(self, config: RunnableConfig, kwargs: dict[str, Any]) -> "LangChainModel":
+    def for_run(self, config: RunnableConfig, kwargs: dict[str, Any]) -> LangChainModel:
         backend = self.backend.for_run(config, kwargs)
         return replace(self, backend=backend, config=config, kwargs=kwargs, replies=[], breakpoints=[])
 

@@ -21,12 +21,12 @@ class CitedText(str):
     cited_answer: CitedAnswer
 
     @classmethod
-    def of(cls, text: str, answer: CitedAnswer) -> "CitedText":
+    def of(cls, text: str, answer: CitedAnswer) -> CitedText:
         cited = cls(text)
         cited.cited_answer = answer
         return cited
 
-    def __radd__(self, before: object) -> "CitedText":
+    def __radd__(self, before: object) -> CitedText:
         if not isinstance(before, str):
             return NotImplemented
         return CitedText.of(before + str(self), self.cited_answer)
@@ -90,6 +90,8 @@ def _citation(reference: Reference) -> Block:
         "source_end": citation.end,
         **reference.in_document,
         "path": citation.path,
+        "cell": citation.cell and citation.cell.model_dump(),
+        "formulas": claim.formulas or None,
         "page": source.page,
         "section": source.section,
         "effective_date": source.effective_date and source.effective_date.isoformat(),

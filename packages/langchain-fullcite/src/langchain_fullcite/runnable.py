@@ -54,11 +54,11 @@ class Run:
         self.answer = announce(await self._citer.aanswer(**self._arguments))
         return self._writer.whole(self.answer)
 
-    def chunks(self) -> Generator[AIMessageChunk, None, None]:
+    def chunks(self) -> Generator[AIMessageChunk]:
         with closing(self._writer.display.stream(self._citer.stream(**self._arguments))) as parts:
             yield from map(self._chunk, parts)
 
-    async def achunks(self) -> AsyncGenerator[AIMessageChunk, None]:
+    async def achunks(self) -> AsyncGenerator[AIMessageChunk]:
         async with aclosing(self._writer.display.astream(self._citer.astream(**self._arguments))) as parts:
             async for part in parts:
                 yield self._chunk(part)

@@ -99,7 +99,7 @@ class FullCiteChatEngine(BaseChatEngine):
         chat_history: list[ChatMessage] | None = None,
         memory: BaseMemory | None = None,
         **options: Any,
-    ) -> "FullCiteChatEngine":
+    ) -> FullCiteChatEngine:
         """Also takes `ContextChatEngine`'s names for the context prompts."""
         for name in ("context", "context_refine"):
             if f"{name}_template" in options:

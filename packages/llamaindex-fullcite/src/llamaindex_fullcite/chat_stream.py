@@ -39,12 +39,12 @@ class ChatStream(StreamingAgentChatResponse):
         self.achat_stream = _Turn(self).aparts(answer, remember)
 
     @cached_property
-    def response_gen(self) -> Generator[str, None, None]:
+    def response_gen(self) -> Generator[str]:
         if self.chat_stream is None:
             raise InputError("This stream is async. Read it with `async_response_gen()`.")
         return _deltas(self.chat_stream)
 
-    async def async_response_gen(self) -> AsyncGenerator[str, None]:
+    async def async_response_gen(self) -> AsyncGenerator[str]:
         if self.achat_stream is None:
             raise InputError("This stream is not async. Read `response_gen`, or call `astream_chat`.")
         async with aclosing(self.achat_stream) as parts:
@@ -52,7 +52,7 @@ class ChatStream(StreamingAgentChatResponse):
                 yield part.delta or ""
 
 
-def _deltas(parts: Generator[ChatResponse, None, None]) -> Generator[str, None, None]:
+def _deltas(parts: Generator[ChatResponse]) -> Generator[str]:
     with closing(parts):
         for part in parts:
             yield part.delta or ""
@@ -64,16 +64,14 @@ class _Turn:
         self._stream = weakref.ref(stream)
         self._text = ""
 
-    def parts(
-        self, answer: StreamingResponse, remember: Callable[[str], None]
-    ) -> Generator[ChatResponse, None, None]:
+    def parts(self, answer: StreamingResponse, remember: Callable[[str], None]) -> Generator[ChatResponse]:
         with self._reported(), closing(answer.response_gen) as deltas:
             yield from map(self._part, deltas)
             remember(self._text)
 
     async def aparts(
         self, answer: AsyncStreamingResponse, remember: Callable[[str], Awaitable[None]]
-    ) -> AsyncGenerator[ChatResponse, None]:
+    ) -> AsyncGenerator[ChatResponse]:
         with self._reported():
             async with aclosing(answer.response_gen) as deltas:
                 async for delta in deltas:

@@ -41,7 +41,7 @@ class FullCiteEvaluator(BaseEvaluator):
         threshold: float | None = None,
         *,
         llm: LLM | None = None,
-        **options: Unpack["ScorerOptions"],
+        **options: Unpack[ScorerOptions],
     ) -> None:
         from fullcite.evaluation.gates import check_names
         from fullcite.evaluation.scorer import Scorer
@@ -119,7 +119,7 @@ class FullCiteEvaluator(BaseEvaluator):
         """The judges' prompts go with their schemas, so they cannot be replaced."""
 
 
-def _feedback(scored: "RowScore") -> str:
+def _feedback(scored: RowScore) -> str:
     lines = [f"{scored.statements[n]['outcome']}: {scored.row.statements[n].text}" for n in scored.failed]
     lines += [f"{judge} failed: {cause}" for judge, cause in scored.failures.items()]
     return "\n".join([*(lines or ["No statement failed."]), *scored.warnings])

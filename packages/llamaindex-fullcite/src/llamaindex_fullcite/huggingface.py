@@ -41,7 +41,7 @@ class HuggingFaceModel:
     def warm_up(self) -> None:
         self._local.warm_up()
 
-    def generate(self, request: Request) -> Generator[Chunk, None, None]:
+    def generate(self, request: Request) -> Generator[Chunk]:
         @llm_chat_callback()
         def stream_chat(llm: Any, messages: Sequence[ChatMessage]) -> Iterator[ChatResponse]:
             text = ""

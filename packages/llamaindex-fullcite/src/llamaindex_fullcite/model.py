@@ -13,7 +13,7 @@ from llama_index.core.llms import LLM, CustomLLM
 from llama_index.core.llms.structured_llm import StructuredLLM
 
 from fullcite.generation.models import in_thread
-from fullcite.generation.providers import is_a, left_to_citer, prepare_off_loop
+from fullcite.generation.providers import is_a, left_to_citer, prepare_off_loop, takes_calls_at_once
 from fullcite.generation.servers.fields import Server, constraints_of, request_fields
 from fullcite.generation.servers.reply import readable
 from fullcite.types.errors import InputError
@@ -53,9 +53,10 @@ class LlamaIndexModel:
             constraints=constraints if self._metadata.is_chat_model else constraints - {"schema"},
             context_window=window,
             max_output_tokens=output,
+            concurrent=takes_calls_at_once(llm),
         )
 
-    def caching(self, marks: Sequence[Mark]) -> "LlamaIndexModel | None":
+    def caching(self, marks: Sequence[Mark]) -> LlamaIndexModel | None:
         """This model for one request, or None if its class takes no cache points."""
         if not is_a(self._llm, "Anthropic") and not is_a(self._llm, "BedrockConverse"):
             return None
@@ -63,7 +64,7 @@ class LlamaIndexModel:
         model._marks = marks
         return model
 
-    def generate(self, request: Request) -> Generator[Chunk, None, None]:
+    def generate(self, request: Request) -> Generator[Chunk]:
         reader = ReplyReader(self._llm)
         call = self._call(self._method(request), request, reader)
         with readable():

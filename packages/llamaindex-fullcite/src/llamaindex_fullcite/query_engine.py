@@ -109,7 +109,7 @@ class FullCiteQueryEngine(RetrieverQueryEngine):
         metadata_mode: MetadataMode | None = None,
         multimodal: bool = False,
         **kwargs: Any,
-    ) -> "FullCiteQueryEngine":
+    ) -> FullCiteQueryEngine:
         """Keywords that FullCite knows go to its synthesizer, and the rest to `index.as_retriever`."""
         if isinstance(index, BaseRetriever):
             raise InputError("`from_args` takes an index. Use FullCiteQueryEngine(retriever).")

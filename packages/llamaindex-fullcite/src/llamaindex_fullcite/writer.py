@@ -22,7 +22,7 @@ CLAIMS_KEY = "checked_claims"
 class _ClosingResponse(AsyncStreamingResponse):
     """LlamaIndex's own leaves the model running when this generator is closed."""
 
-    async def async_response_gen(self) -> AsyncGenerator[str, None]:
+    async def async_response_gen(self) -> AsyncGenerator[str]:
         async with aclosing(self._yield_response()) as parts:
             try:
                 async for part in parts:
@@ -54,26 +54,26 @@ class ResponseWriter:
     def whole(self, answer: CitedAnswer) -> Response:
         return Response("".join(map(self._write, self._display.whole(answer))), self._nodes, self._metadata)
 
-    def streaming(self, events: Generator[Event, None, None]) -> StreamingResponse:
+    def streaming(self, events: Generator[Event]) -> StreamingResponse:
         text = self._text(self._display.stream(events), copy_context())
         response = StreamingResponse(text, self._nodes, self._metadata)
         self._stream, self._metadata[CLAIMS_KEY] = weakref.ref(response), []
         return response
 
-    def astreaming(self, events: AsyncGenerator[Event, None]) -> AsyncStreamingResponse:
+    def astreaming(self, events: AsyncGenerator[Event]) -> AsyncStreamingResponse:
         text = self._atext(self._display.astream(events), copy_context())
         response = _ClosingResponse(text, self._nodes, self._metadata)
         self._stream, self._metadata[CLAIMS_KEY] = weakref.ref(response), []
         return response
 
-    def _text(self, parts: Generator[Part, None, None], context: Context) -> Generator[str, None, None]:
+    def _text(self, parts: Generator[Part], context: Context) -> Generator[str]:
         """Runs in the query's context, so that traces show the model's call within the query."""
         with self._keeping_text(), closing(parts):
             while part := context.run(next, parts, None):
                 if text := self._write(part):
                     yield text
 
-    async def _atext(self, parts: AsyncGenerator[Part, None], context: Context) -> AsyncGenerator[str, None]:
+    async def _atext(self, parts: AsyncGenerator[Part], context: Context) -> AsyncGenerator[str]:
         async def next_part() -> Part | None:
             return await anext(parts, None)
 
@@ -133,6 +133,8 @@ def _span(reference: Reference) -> dict[str, Any]:
         "start": citation.start,
         "end": citation.end,
         "path": citation.path,
+        "cell": citation.cell and citation.cell.model_dump(),
+        "formulas": claim.formulas,
         "document_start": None,
         "document_end": None,
         **reference.in_document,

@@ -123,7 +123,7 @@ def eval_(
     if saved and not checkpoint and saved.exists():
         terminal.note("Carrying on from a run that did not finish.", style="dim")
 
-    def run(log: Path, listeners: Sequence[OnRow] = (), **which: Any) -> "Report":
+    def run(log: Path, listeners: Sequence[OnRow] = (), **which: Any) -> Report:
         with _progress(log, listeners) as on_row:
             shared: dict[str, Any] = {"gold": gold, "concurrency": concurrency, "encoding": encoding}
             report = evaluate(log, scorer, checkpoint=saved, on_row=on_row, **shared, **which)
@@ -227,7 +227,7 @@ def _progress(log: Path, listeners: Sequence[OnRow]) -> Iterator[OnRow]:
     began = shown = time.monotonic()
     done = bad = 0
 
-    def on_row(line: int, result: "RowScore | BadRow") -> None:
+    def on_row(line: int, result: RowScore | BadRow) -> None:
         nonlocal done, bad, shown
         done += 1
         if isinstance(result, BadRow):
@@ -248,7 +248,7 @@ def _progress(log: Path, listeners: Sequence[OnRow]) -> Iterator[OnRow]:
         yield on_row
 
 
-def _require_rows(report: "Report", log: Path, is_paired: bool) -> None:
+def _require_rows(report: Report, log: Path, is_paired: bool) -> None:
     from fullcite.types.errors import InputError
 
     if not len(report):
@@ -258,7 +258,7 @@ def _require_rows(report: "Report", log: Path, is_paired: bool) -> None:
         )
 
 
-def _show(report: "Report", comparison: "Comparison | None", missed: Sequence[str], as_json: bool) -> None:
+def _show(report: Report, comparison: Comparison | None, missed: Sequence[str], as_json: bool) -> None:
     from fullcite.evaluation.tables import as_text
 
     if as_json:

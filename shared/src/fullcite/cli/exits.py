@@ -25,7 +25,7 @@ UNFINISHED = 3
 PIPE_CLOSED = 141
 
 
-def explain_unverified(answer: "CitedAnswer", is_missing: bool = False) -> bool:
+def explain_unverified(answer: CitedAnswer, is_missing: bool = False) -> bool:
     """Name the remedy if any claim went unchecked, or a verifier was wanted and `is_missing`."""
     # A verifier that is unsure has done its work.
     count = sum(c.doubt == "unchecked" or (c.status == "unverified" and not c.doubt) for c in answer.claims)
@@ -64,7 +64,7 @@ def guarded() -> Iterator[None]:
         _prepare_process(stack)
         try:
             yield
-        except (typer.Exit, typer.BadParameter):
+        except typer.Exit, typer.BadParameter:
             raise
         except Exception as error:
             from fullcite.types.errors import InputError

@@ -19,7 +19,7 @@ ServerName = Literal["openai", "vllm", "sglang", "llama.cpp", "ollama"]
 def _known_encoding(name: str) -> str:
     try:
         "".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise BadParameter(f"There is no text encoding {name!r}. Try cp1252, utf-16 or gb18030.") from None
     return name
 
@@ -80,7 +80,7 @@ def verifier_of(name: str) -> str | None:
 
 def model_of(
     name: str | None, base_url: str | None, server: ServerName | None, api_key: str | None
-) -> "ModelLike":
+) -> ModelLike:
     from fullcite import hub
     from fullcite.generation.servers.openai import OpenAICompatible
     from fullcite.types.errors import InputError, ModelError

@@ -13,7 +13,7 @@ from fullcite.text import aligned
 from fullcite.text.grid import read_rows
 from fullcite.text.sentences import split_sentences
 from fullcite.text.tables import Span, Table, apart
-from fullcite.text.units import _all_tables
+from fullcite.text.units import all_tables
 from fullcite.types.source import Source
 
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
@@ -91,12 +91,12 @@ def _pieces(text: str, length: int, is_printed: bool) -> Iterator[_Piece]:
 
 def _tables(text: str, is_printed: bool) -> list[Table]:
     """In a PDF, lines of figures stay together even if no header fits them: it counts as a caption."""
-    tables = _all_tables(text)
+    tables = all_tables(text)
     if is_printed:
         taken = {start for table in tables for start, _ in table.rows}
-        lines = [aligned._read(line.start(), line[0]) for line in re.finditer(r"\S.*", text)]
+        lines = [aligned.read_line(line.start(), line[0]) for line in re.finditer(r"\S.*", text)]
         kinds = (
-            "-" if one.start in taken else "r" if one.cells else "-l"[aligned._is_label(one)] for one in lines
+            "-" if one.start in taken else "r" if one.cells else "-l"[aligned.is_label(one)] for one in lines
         )
         for run in re.finditer("r(?:l?r){2,}", "".join(kinds)):
             rows = lines[slice(*run.span())]

@@ -124,7 +124,7 @@ def _from_text(fields: dict[str, Any], keys: str) -> Row:
         raise InputError(
             f'Its "retrieved_context_ids" must list one id for each of its {len(sources)} sources.'
         )
-    row = row_from_text(encodable(text), map(_source, sources, ids))
+    row = row_from_text(encodable(text), map(_source, sources, ids, strict=True))
     return replace(row, refused=True) if fields.get("refused") is True else row
 
 

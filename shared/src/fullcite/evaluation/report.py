@@ -77,7 +77,7 @@ class Report:
         if len(self.bad_rows) < _LISTED:
             self.bad_rows.append(bad)
 
-    def __iadd__(self, other: "Report") -> Self:
+    def __iadd__(self, other: Report) -> Self:
         if other.setup:
             self._adopt(other.setup)
         for key, column in other._columns.items():
@@ -94,7 +94,7 @@ class Report:
         self._keep(other._worst)
         return self
 
-    def __add__(self, other: "Report") -> "Report":
+    def __add__(self, other: Report) -> Report:
         return Report().__iadd__(self).__iadd__(other)
 
     @property
@@ -160,7 +160,7 @@ class Report:
             "warnings": self.warnings,
         }
 
-    def to_html(self, comparison: "Comparison | None" = None, title: str = "") -> str:
+    def to_html(self, comparison: Comparison | None = None, title: str = "") -> str:
         """One self-contained page: the figures, plots and the worst answers."""
         from fullcite.evaluation.page import to_html
 
@@ -178,7 +178,7 @@ class Report:
         elif setup is not self.setup and setup != self.setup:
             raise InputError("These scores come from scorers with different options. Use one for all rows.")
 
-    def _column(self, key: str) -> "array[float]":
+    def _column(self, key: str) -> array[float]:
         """Filled up with zeros for the rows that the metric did not apply to."""
         column = self._columns.get(key)
         if column is None:

@@ -22,7 +22,7 @@ class Reference(NamedTuple):
     """Where the source has exactly the quote. None if it does not, or nothing was quoted."""
 
     @classmethod
-    def to(cls, source: Source, quote: str | None = None, start: int = 0) -> "Reference":
+    def to(cls, source: Source, quote: str | None = None, start: int = 0) -> Reference:
         """A quote is looked for at `start`, then anywhere in the source. Only an exact one is placed."""
         if not quote:
             return cls(source.id, source.id)

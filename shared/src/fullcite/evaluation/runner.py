@@ -97,7 +97,7 @@ def evaluate(
     return report
 
 
-def _records(log: Log, encoding: str | None) -> Generator[Record, None, None]:
+def _records(log: Log, encoding: str | None) -> Generator[Record]:
     if isinstance(log, str | os.PathLike):
         with nullcontext(sys.stdin.buffer) if os.fspath(log) == "-" else _open(log) as file:
             yield from read_records(file, encoding)
@@ -158,7 +158,7 @@ def _sample(records: Iterable[Record], size: int, seed: int) -> list[Record]:
 
 def _score(
     rows: Iterator[tuple[int, Row]], scorer: Scorer, saved: Checkpoint | None, concurrency: int
-) -> Generator[tuple[int, RowScore], None, None]:
+) -> Generator[tuple[int, RowScore]]:
     """In the rows' order."""
     score = partial(scorer, checkpoint=saved)
     if concurrency == 1:

@@ -84,7 +84,7 @@ def _as_chunk(reply: object) -> Chunk:
     return Chunk(reply)
 
 
-async def in_thread(chunks: Iterator[Chunk]) -> AsyncGenerator[Chunk, None]:
+async def in_thread(chunks: Iterator[Chunk]) -> AsyncGenerator[Chunk]:
     """Read a blocking iterator without blocking the event loop, and close it when cancelled."""
     connection, thread = Connection(), ThreadPoolExecutor(1)
     context = connection.context

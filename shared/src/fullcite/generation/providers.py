@@ -31,14 +31,14 @@ def is_a(model: object, class_name: str) -> bool:
     )
 
 
-def left_to_citer(model: T, server: Server | None) -> T:
+def left_to_citer[T](model: T, server: Server | None) -> T:
     """A model that is not the framework's, such as a hub name, which `Citer` reads for itself."""
     if server is not None:
         raise InputError("`server` describes one of the framework's models, and this is none. Leave it out.")
     return model
 
 
-async def prepare_off_loop(request: Request, prepare: Callable[[], T]) -> T:
+async def prepare_off_loop[T](request: Request, prepare: Callable[[], T]) -> T:
     """A grammar takes time to write. Any other request is ready sooner than a thread is."""
     return await asyncio.to_thread(prepare) if isinstance(request.constraint, QuoteConstraint) else prepare()
 
@@ -94,3 +94,9 @@ class ProviderReply(Reply):
     def end(self) -> Chunk:
         has_ending = self._reason or self._refusal or self._says_why
         return super().end() if has_ending else Chunk("", None, *self._tokens)
+
+
+def takes_calls_at_once(model: object) -> bool:
+    """False for a framework's class that runs an engine in this process, which two calls could crash."""
+    names = " ".join(cls.__name__ for cls in type(model).__mro__).lower()
+    return not any(engine in names for engine in ("llamacpp", "mlx", "gpt4all"))

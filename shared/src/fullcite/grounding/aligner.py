@@ -62,7 +62,7 @@ def align_quote(
         wanted = content_roots(claim) - content_roots(quote)
         best = max(found, key=lambda place: _fit(place, wanted))
     return Alignment(
-        citations=list(map(_citation, [best.source] * len(best.parts), best.parts, best.altered))
+        citations=list(map(_citation, [best.source] * len(best.parts), best.parts, best.altered, strict=True))
     )
 
 

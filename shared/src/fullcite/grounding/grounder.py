@@ -116,7 +116,7 @@ class Grounder:
         ranked = search.ranked(search.shortlist())[:limit]
         scores = self._by_meaning(search, ranked[:1]) or {n: search.covered(n) for n in ranked}
         # No score is above that of a better sentence.
-        return list(map(self._index.cite, scores, accumulate(scores.values(), min)))[:limit]
+        return list(map(self._index.cite, scores, accumulate(scores.values(), min), strict=True))[:limit]
 
     def relevance(self, question: str) -> list[float]:
         """For each of `sentences`, the weighted share of the question's words that it has."""

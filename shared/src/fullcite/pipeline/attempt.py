@@ -41,7 +41,7 @@ class Attempt:
         self._owed = 0  # Sentences without a verdict.
         self._busy = False
 
-    def improves_on(self, other: "Attempt") -> bool:
+    def improves_on(self, other: Attempt) -> bool:
         """It has fewer failures, and still says what the other had support for."""
         ours, theirs = self.transcript, other.transcript
         if ours.declined or not ours.passed or self.truncated:

@@ -133,7 +133,7 @@ class Pipeline:
         parts, paths = yield Run(partial(read_fields, text))
         attempt = Attempt(self._begin)
         yield from attempt.finish(parts, text, truncated)
-        claims = list(map(as_field, attempt.transcript.claims, paths))
+        claims = list(map(as_field, attempt.transcript.claims, paths, strict=False))
         answer = _with(self._result(attempt), claims=claims)
         if self._settings.on_unsupported == "raise" and any(claim.barred for claim in claims):
             raise UnsupportedClaimError(answer)

@@ -72,7 +72,7 @@ class Display:
     def whole(self, answer: CitedAnswer) -> Iterator[Part]:
         return filter(None, map(self._part, replay(answer)))
 
-    def stream(self, events: Generator[Event, None, None]) -> Generator[Part, None, None]:
+    def stream(self, events: Generator[Event]) -> Generator[Part]:
         """If the model's stream breaks, the text that was waiting comes before the error."""
         try:
             with closing(events):
@@ -82,7 +82,7 @@ class Display:
                 yield part
             raise
 
-    async def astream(self, events: AsyncGenerator[Event, None]) -> AsyncGenerator[Part, None]:
+    async def astream(self, events: AsyncGenerator[Event]) -> AsyncGenerator[Part]:
         try:
             async with aclosing(events):
                 async for event in events:

@@ -42,7 +42,7 @@ def as_json(result: object) -> str:
             return result
         try:
             result = _literal(ast.parse(result, mode="eval").body)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, RecursionError, MemoryError:
             return str(result)
     safe = json_safe(_as_record(result))
     return json.dumps(safe, ensure_ascii=False) if isinstance(safe, dict | list) else str(result)

@@ -141,7 +141,7 @@ class Selector:
             raise InputError("`gate` is set, so select() needs `relevance`, the reranker's scoring function.")
         scores = relevance(question, [gate_text(source) for source in sources])
         if max(scores) < self.gate_threshold:
-            scores = list(map(max, scores, sentence_scores(question, sources, relevance)))
+            scores = list(map(max, scores, sentence_scores(question, sources, relevance), strict=True))
         return {source.id: score for source, score in zip(sources, scores, strict=True)}
 
 

@@ -53,11 +53,11 @@ def find_aligned(text: str, start: int, end: int) -> Iterator[Table]:
         is_data = len(set(keys)) > 1 and sum(line.rstrip()[-1:].isdigit() for _, line in records) > 1
         if is_data and len(records) > 2:
             yield _keyed(records, keys)
-    lines = [_read(at, line) for at, line in found if line.strip()]
+    lines = [read_line(at, line) for at, line in found if line.strip()]
     runs: list[list[int]] = []
     for at in (at for at, line in enumerate(lines) if line.cells):
         between = lines[runs[-1][-1] + 1 : at] if runs and at - runs[-1][-1] <= _MOST_BETWEEN + 1 else None
-        if between is not None and all(map(_is_label, between)):
+        if between is not None and all(map(is_label, between)):
             runs[-1].append(at)
         else:
             runs.append([at])
@@ -77,7 +77,7 @@ def _keyed(records: list[tuple[int, str]], keys: list[str]) -> Table:
     return Table([(at, at + len(line.rstrip())) for at, line in records], False, cells, keys)
 
 
-def _read(start: int, written: str) -> _Line:
+def read_line(start: int, written: str) -> _Line:
     line = re.sub(r",(?= |$)", " ", written) if _LISTED.search(written[-40:]) else written
     values = list(_VALUE.finditer(line)) if len(line) <= _LONGEST_LINE else []
     # A Chinese table may end in a column of remarks.
@@ -110,7 +110,7 @@ def _gap(line: str, value: re.Match[str]) -> bool:
     return line[max(value.start() - 2, 0) : value.start()] == "  "
 
 
-def _is_label(line: _Line) -> bool:
+def is_label(line: _Line) -> bool:
     words = " ".join(line.text.split())
     return (
         len(line.text) <= _LONGEST_LINE
@@ -122,7 +122,7 @@ def _is_label(line: _Line) -> bool:
 def _table(text: str, lines: list[_Line], run: list[int], floor: int) -> Table | None:
     width = median_high(len(lines[at].cells) for at in run[:4]) - 1
     above = range(run[0] - 1, max(run[0] - _MOST_BETWEEN - 3, floor - 1), -1)
-    above = range(above.start, next((at for at in above if not _is_label(lines[at])), above.stop), -1)
+    above = range(above.start, next((at for at in above if not is_label(lines[at])), above.stop), -1)
     top = next((at for at in above if _header(lines[at], width)), None)
     worded = next((at for at in above if _worded(lines[at], width)), None) if top is None else None
     while top is not None and top - 1 in above and _header(lines[top - 1], width):

@@ -35,7 +35,7 @@ _DECODER = json.JSONDecoder(strict=False)
 class Step(NamedTuple):
     """The last key or index on the way to a value. A chain, since deep paths written out are quadratic."""
 
-    above: "Step | None"
+    above: Step | None
     name: str | int
     """A key is as written, in its quotes."""
 
@@ -97,7 +97,7 @@ def _embedded(text: str) -> Iterator[Value]:
             # Agents cut a long result off. The fields before the cut still hold.
             if text.find('":', at) < 0 and (last := text.rfind(",", opening.end(), at)) > 0:
                 yield Value(opening.start(), last, None)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return
 
 
@@ -159,7 +159,7 @@ def _quoted_fields(entry: re.Match[str], step: Step) -> list[Field]:
     text = _unescaped(entry["value"][1:-1])
     try:
         _DECODER.decode(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     at = [one.start() for one in _CHARACTER.finditer(entry.string, entry.start("value") + 1, entry.end())]
     return [

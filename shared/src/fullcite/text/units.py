@@ -56,7 +56,7 @@ class Units:
         if self._fields:
             self.spans = [(field.start, field.end) for field in self._fields]
             return
-        tables = _all_tables(self.text)
+        tables = all_tables(self.text)
         self.spans = split_sentences(self.text, tables)
         self.leads = find_leads(self.text, self.spans, first)
         above = first
@@ -146,7 +146,7 @@ class Units:
         return self.text[start:end]
 
 
-def _all_tables(text: str) -> list[Table]:
+def all_tables(text: str) -> list[Table]:
     marked = find_tables(text)
     edges = [0, *(edge for table in marked for edge in (table.rows[0][0], table.rows[-1][1])), len(text)]
     found = [table for at in range(0, len(edges), 2) for table in find_aligned(text, *edges[at : at + 2])]

@@ -102,7 +102,7 @@ class Citation(_Record):
             altered=altered,
         )
 
-    def overlaps(self, other: "Citation") -> bool:
+    def overlaps(self, other: Citation) -> bool:
         return self.doc_id == other.doc_id and self.start < other.end and other.start < self.end
 
 
@@ -132,7 +132,7 @@ class Fault(_Record):
     reason: str
     """One plain sentence."""
 
-    def moved(self, by: int) -> "Fault":
+    def moved(self, by: int) -> Fault:
         return Fault(start=self.start + by, end=self.end + by, reason=self.reason)
 
 
@@ -191,7 +191,7 @@ class Usage(_Record):
     input_tokens: int = 0
     output_tokens: int = 0
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return Usage(
             calls=self.calls + other.calls,
             input_tokens=self.input_tokens + other.input_tokens,
@@ -276,7 +276,7 @@ class CitedAnswer(_Record):
         return to_json(self, offsets, uncited_text, indent)
 
     @staticmethod
-    def from_json(stored: str | bytes) -> "CitedAnswer":
+    def from_json(stored: str | bytes) -> CitedAnswer:
         """Read what `to_json` wrote, and check that every quote is still at its offsets."""
         from fullcite.rendering.serialization import from_json
 
@@ -288,7 +288,7 @@ class CitedAnswer(_Record):
 
         return to_markdown(self)
 
-    def with_highlights(self, pdf: "Pdfs") -> "CitedAnswer":
+    def with_highlights(self, pdf: Pdfs) -> CitedAnswer:
         """A copy whose quotes know their page and rectangles.
 
         Args:
@@ -298,13 +298,13 @@ class CitedAnswer(_Record):
 
         return with_highlights(self, pdf)
 
-    def to_pdf(self, pdf: "PdfFile", *, doc_ids: Collection[str] | None = None) -> bytes:
+    def to_pdf(self, pdf: PdfFile, *, doc_ids: Collection[str] | None = None) -> bytes:
         """A copy of the PDF with a highlight annotation on each quote, or on those of some sources."""
         from fullcite.rendering.pdf.annotations import to_pdf
 
         return to_pdf(self, pdf, doc_ids)
 
-    def to_html(self, *, whole_sources: bool = False, pdf: "Pdfs | None" = None) -> str:
+    def to_html(self, *, whole_sources: bool = False, pdf: Pdfs | None = None) -> str:
         """One self-contained page. Of a long source it shows the text around the quotes, or all of it.
 
         Args:

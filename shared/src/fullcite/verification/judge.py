@@ -97,7 +97,7 @@ def room_for_sources(info: ModelInfo) -> int:
     return min(info.context_window * 3 // 2, _MOST_BYTES) if info.context_window else _MOST_BYTES
 
 
-def judge_calls(checks: Sequence[Check], info: ModelInfo) -> Iterator["JudgeCall"]:
+def judge_calls(checks: Sequence[Check], info: ModelInfo) -> Iterator[JudgeCall]:
     """As few calls as leave room for their sources and their reply."""
     reply = min(info.max_output_tokens or 10**6, (info.context_window or 10**6) // 4)
     most, room = min(max(reply // _REPLY_TOKENS, 1), _MOST_CLAIMS), room_for_sources(info)
@@ -228,7 +228,7 @@ def _entries(reply: str) -> Iterator[_Entry]:
             value, size = decoder.raw_decode(reply[at : at + 5000])
             yield _Entry.model_validate(value)
             at += size
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             at += 1
 
 

@@ -40,7 +40,7 @@ def read_json(text: str) -> Document:
     if isinstance(value, dict) and value.keys() >= {"format_version"} and value.keys() & {"claims", "rows"}:
         return Document([Part(text)], {"generator": "FullCite"})
     if len(ends) > 2:
-        text = "[" + ",".join(map(text.__getitem__, map(slice, ends, ends[1:]))) + "]"
+        text = "[" + ",".join(map(text.__getitem__, map(slice, ends, ends[1:], strict=False))) + "]"
     elif value in (None, "", [], {}):
         return Document([])
     # Search and quotes need the letter, where a program wrote its code.

@@ -43,10 +43,10 @@ class Grammar:
     @classmethod
     def of(
         cls, vocabulary: Vocabulary, stop_tokens: Collection[int], constraint: QuoteConstraint | None
-    ) -> "Grammar":
+    ) -> Grammar:
         return cls(vocabulary, stop_tokens, Evidence(constraint, vocabulary) if constraint else None)
 
-    def start(self, max_tokens: int, reasoning: bool = False) -> "State":
+    def start(self, max_tokens: int, reasoning: bool = False) -> State:
         """The state before the first token. `reasoning` says that the prompt left a <think> open."""
         state = State(self, max_tokens)
         return state._read("<think>") if reasoning else state
@@ -91,7 +91,7 @@ class State:
         """Whether `steer` may change any token here. Elsewhere it changes only stop tokens and `EDGE`."""
         return self.resume is not None or self.held.startswith(b"{") or has_stop(self.prose.rstrip(" "))
 
-    def choose(self, scores: Scores) -> "State":
+    def choose(self, scores: Scores) -> State:
         """The state after the best token that the grammar can use."""
         if self.marker:
             allowed = self.marker.allowed()
@@ -101,7 +101,7 @@ class State:
             scores[token] = -np.inf
         return state
 
-    def advance(self, token: int) -> "State":
+    def advance(self, token: int) -> State:
         """Inside a marker: the state after one of its allowed tokens."""
         assert self.marker
         state = self._emit(token, marker=self.marker.after(token))
@@ -109,7 +109,7 @@ class State:
             state.cited = (*self.cited, (len(self.prose), self.marker.evidence))
         return state
 
-    def steer(self, token: int) -> "State | None":
+    def steer(self, token: int) -> State | None:
         """In prose: the state after `token`, or after the one that takes its place. None if it is banned."""
         grammar = self.grammar
         stops = token in grammar.stop_tokens
@@ -130,7 +130,7 @@ class State:
             return further or self._with(resume=None)._write(self.resume)
         return self._cite_before(token, piece) or self._write(token)
 
-    def _cite_before(self, token: int, piece: bytes) -> "State | None":
+    def _cite_before(self, token: int, piece: bytes) -> State | None:
         """If the token goes past the end of a claim that needs a citation, the step towards its marker."""
         probe, text, here = self.scanner.copy(), piece.decode(errors="replace"), len(self.prose)
         stops = token in self.grammar.stop_tokens
@@ -145,7 +145,7 @@ class State:
                 return self._write_start(piece[: len(text[: claim.end - here].encode())])
         return None
 
-    def _write(self, token: int) -> "State | None":
+    def _write(self, token: int) -> State | None:
         """Add a token to the prose, watching for a marker that the model opens in mid-sentence."""
         if token in self.grammar.stop_tokens:
             return self._emit(token, stopped=True)
@@ -162,12 +162,12 @@ class State:
         text, size = codecs.utf_8_decode(data, "replace", False)
         return self._read(text)._emit(token, held=data[size:])
 
-    def _write_start(self, head: bytes) -> "State | None":
+    def _write_start(self, head: bytes) -> State | None:
         """Of a token that straddles a marker's edge, write only the longest token before the edge."""
         tokens = self.grammar.vocabulary.first_tokens(head)
         return self._write(tokens[0]) if tokens else None
 
-    def _open(self, claim: Segment, resume: int | None, by_model: bool = False) -> "State | None":
+    def _open(self, claim: Segment, resume: int | None, by_model: bool = False) -> State | None:
         """The state after the first token of a marker for the claim; None if it can have none."""
         follows_marker = self.cited and self.cited[-1][0] == len(self.prose)
         opening = _OPENING if self.prose[-1:].isspace() and not follows_marker else b" " + _OPENING
@@ -176,7 +176,7 @@ class State:
             return None
         return self._with(marker=Choice(options, self.room), resume=resume).advance(options[0].tokens[0])
 
-    def _go_on_with_marker(self) -> "State | None":
+    def _go_on_with_marker(self) -> State | None:
         """The model wrote `{doc_id` itself. That cannot be taken back, so any source text will do."""
         assert self.grammar.evidence
         claim = self._last_claim()
@@ -209,16 +209,16 @@ class State:
         ended = (*self.segments, *self.scanner.copy().feed(_NEXT_WORDS))
         return has_stop(claim.text) and bool(ended) and ended[-1].end == claim.end
 
-    def _read(self, text: str) -> "State":
+    def _read(self, text: str) -> State:
         scanner = self.scanner.copy()
         return self._with(
             scanner=scanner, segments=(*self.segments, *scanner.feed(text)), prose=self.prose + text
         )
 
-    def _emit(self, token: int, **changes: Any) -> "State":
+    def _emit(self, token: int, **changes: Any) -> State:
         return self._with(token=token, room=self.room - 1, **changes)
 
-    def _with(self, **changes: Any) -> "State":
+    def _with(self, **changes: Any) -> State:
         # `dataclasses.replace` takes five times as long, and this runs several times for each token.
         state = object.__new__(State)
         state.__dict__.update(self.__dict__, **changes)

@@ -81,7 +81,7 @@ class FreeQuote:
             tokens.add(vocabulary.closing)
         return sorted(tokens)
 
-    def after(self, token: int) -> "FreeQuote | None":
+    def after(self, token: int) -> FreeQuote | None:
         """The quote after an allowed token; None once it is closed. A `}` of the source does not close it."""
         piece = self.source.vocabulary.piece(token)
         text, places = (piece[1:], self.source.words.starts) if self.size < 0 else (piece, self.places)
@@ -143,7 +143,7 @@ class Choice:
     def allowed(self) -> list[int]:
         return sorted({option.tokens[self.at] for option in self.options})
 
-    def after(self, token: int) -> "Choice | FreeQuote | None":
+    def after(self, token: int) -> Choice | FreeQuote | None:
         """The marker after an allowed token; None once it is closed."""
         options = [option for option in self.options if option.tokens[self.at] == token]
         if unfinished := [option for option in options if len(option.tokens) > self.at + 1]:

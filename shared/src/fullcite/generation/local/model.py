@@ -90,13 +90,13 @@ class LocalModel:
         """Load the model now, so that the first request does not wait for it."""
         self._load()
 
-    def generate(self, request: Request) -> Generator[Chunk, None, None]:
+    def generate(self, request: Request) -> Generator[Chunk]:
         yield from self._load().run(request, self._sampling, self._max_tokens)
 
     def agenerate(self, request: Request) -> AsyncIterator[Chunk]:
         return in_thread(self.generate(request))
 
-    def _load(self) -> "Runner":
+    def _load(self) -> Runner:
         with self._loading:
             if self._runner is None:
                 if isinstance(self._model, str):
@@ -113,7 +113,7 @@ class LocalModel:
 class _LazyInfo(ModelInfo):
     """Loads the model only when asked for its window or a token count, so that a `Citer` is quick to make."""
 
-    def __init__(self, load: Callable[[], "Runner"], max_tokens: int) -> None:
+    def __init__(self, load: Callable[[], Runner], max_tokens: int) -> None:
         vars(self).update(
             constraints=frozenset({"quotes", "schema"}),
             max_output_tokens=max_tokens,

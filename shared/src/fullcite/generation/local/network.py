@@ -78,7 +78,7 @@ class Context:
         self._tokens = list(tokens)
         return logits
 
-    def _share(self, other: "Context") -> None:
+    def _share(self, other: Context) -> None:
         self._tokens = other._tokens
         self._cache = copy(other._cache)
         # These layers replace their tensors and never write into them, so the tensors need no copy.

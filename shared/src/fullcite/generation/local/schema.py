@@ -25,7 +25,7 @@ class JsonState:
     @classmethod
     def start(
         cls, constraint: SchemaConstraint, vocabulary: Vocabulary, stop_token: int, max_tokens: int
-    ) -> "JsonState":
+    ) -> JsonState:
         try:
             index = _compile(json.dumps(constraint.schema), vocabulary, stop_token)
         except (TypeError, ValueError) as error:
@@ -44,10 +44,10 @@ class JsonState:
     def ahead(self) -> list[int]:
         return []
 
-    def choose(self, scores: Scores) -> "JsonState":
+    def choose(self, scores: Scores) -> JsonState:
         return self.advance(self._allowed[int(scores[self._allowed].argmax())])
 
-    def advance(self, token: int) -> "JsonState":
+    def advance(self, token: int) -> JsonState:
         place = self.index.get_next_state(self.place, token)
         return replace(self, place=place, room=self.room - 1, token=token)
 

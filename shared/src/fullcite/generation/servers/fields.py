@@ -14,7 +14,8 @@ Server = Literal["openai", "vllm", "sglang", "llama.cpp", "ollama"]
 def server_at(base_url: str) -> Server | None:
     """The server that an address gives away. Only OpenAI's own hosts and Azure's do."""
     host = "." + (urlsplit(base_url).hostname or "")
-    return "openai" if host.endswith((".api.openai.com", ".openai.azure.com")) else None
+    azure = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+    return "openai" if host.endswith((".api.openai.com", *azure)) else None
 
 
 def constraints_of(server: Server | None) -> frozenset[Literal["quotes", "schema"]]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from typing import Any
 
-_current: ContextVar["Connection"] = ContextVar("fullcite_connection")
+_current: ContextVar[Connection] = ContextVar("fullcite_connection")
 
 
 class Connection:

@@ -26,7 +26,7 @@ Markers = Callable[[int], str]
 """From a claim's index to the HTML of its markers."""
 
 
-def to_html(answer: CitedAnswer, whole_sources: bool = False, pdf: "Pdfs | None" = None) -> str:
+def to_html(answer: CitedAnswer, whole_sources: bool = False, pdf: Pdfs | None = None) -> str:
     if pdf is None:
         return _page(answer, whole_sources, {})
     from fullcite.rendering.pdf.answers import located, opened
@@ -35,7 +35,7 @@ def to_html(answer: CitedAnswer, whole_sources: bool = False, pdf: "Pdfs | None"
         return _page(located(answer, files), whole_sources, files)
 
 
-def _page(answer: CitedAnswer, whole_sources: bool, pdfs: Mapping[str, "Pdf"]) -> str:
+def _page(answer: CitedAnswer, whole_sources: bool, pdfs: Mapping[str, Pdf]) -> str:
     question = one_line(answer.question or "")
     return render_page(
         TEMPLATES,

@@ -37,7 +37,7 @@ class Document:
     citations: list[Citation] = field(default_factory=list)
     conflicts: list[Citation] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
-    pictures: list["Picture"] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
     lacks_pictures: bool = False
 
     def __post_init__(self) -> None:
@@ -91,7 +91,7 @@ class Marker(NamedTuple):
 
 
 class View:
-    def __init__(self, answer: CitedAnswer, whole_sources: bool, pdfs: Mapping[str, "Pdf"]) -> None:
+    def __init__(self, answer: CitedAnswer, whole_sources: bool, pdfs: Mapping[str, Pdf]) -> None:
         self._sources = {source.id: source for source in answer.sources}
         self._documents: dict[str, Document] = {}
         self._quotes: dict[Citation, Quote] = {}
@@ -125,7 +125,7 @@ class View:
             if source.id not in self._documents and not answer.refusal
         ]
 
-    def _draw(self, pdfs: Mapping[str, "Pdf"]) -> None:
+    def _draw(self, pdfs: Mapping[str, Pdf]) -> None:
         from fullcite.rendering.pdf.pictures import pictures
 
         room = _PICTURES_IN_ALL

@@ -20,7 +20,7 @@ class Opinion(NamedTuple):
     def faulty(self) -> float:
         return self.baseless + self.conflict
 
-    def backed(self, weight: float) -> "Opinion":
+    def backed(self, weight: float) -> Opinion:
         """Support counts only as far as some unit is evidence. The rest of it is baseless."""
         supported = self.supported * max(self.evidence) ** weight
         return self._replace(supported=supported, baseless=self.baseless + self.supported - supported)

@@ -40,7 +40,7 @@ class Memory(NamedTuple):
     """What a key adds to any query's score, from its distance."""
 
     @staticmethod
-    def join(parts: Sequence["Memory"]) -> "Memory":
+    def join(parts: Sequence[Memory]) -> Memory:
         return Memory(*(torch.cat(tensors, 2) for tensors in zip(*parts, strict=True)))
 
 

@@ -124,7 +124,7 @@ def _respelled(claim: Plain, lines: Sequence[Line]) -> Plain:
     return Plain(text, origins)
 
 
-def _load(model: Model) -> "Reader":
+def _load(model: Model) -> Reader:
     need_local(model.encoder)
     from fullcite.verification.local.reader import reader_of
 
